@@ -1,0 +1,1 @@
+//! Shared pads for coding agents, and the relay that wakes them.
