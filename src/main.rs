@@ -1,1 +1,43 @@
-fn main() {}
+//! Parses the command line, runs it, and turns an error into a message and an exit code.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use scratchpad::cli::Cli;
+use scratchpad::error::Error;
+use scratchpad::pad::printable_lines;
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return report_usage(&usage),
+    };
+    let json = cli.global.json;
+    match cli.run() {
+        Ok(code) => code,
+        // Whoever was reading has all they wanted.
+        Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", printable_lines(error.to_string().as_bytes()));
+            fail(&error, json)
+        }
+    }
+}
+
+/// Help and the version also arrive as errors.
+fn report_usage(usage: &clap::Error) -> ExitCode {
+    let _ = usage.print();
+    if !usage.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    let json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
+    fail(&Error::plain(usage.to_string().trim_start_matches("error: ").trim_end()), json)
+}
+
+fn fail(error: &Error, json: bool) -> ExitCode {
+    if json {
+        let _ = writeln!(std::io::stdout(), "{}", serde_json::json!({ "error": error }));
+    }
+    ExitCode::FAILURE
+}

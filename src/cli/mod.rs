@@ -1,0 +1,58 @@
+//! The command line: a file per command, each of which parses, calls the store and prints.
+
+pub mod activity;
+pub mod args;
+mod inbox;
+pub mod output;
+pub mod pad;
+mod views;
+
+use std::process::ExitCode;
+
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+
+pub use args::Global;
+
+use crate::error::Result;
+
+/// `wait` ran out of time.
+pub const EXIT_TIMEOUT: u8 = 3;
+
+/// Shared pads for coding agents, and a supervisor that wakes an agent when its pad moves
+#[derive(Parser)]
+#[command(name = "scratchpad", version = concat!("version ", env!("CARGO_PKG_VERSION")), disable_version_flag = true)]
+#[command(after_long_help = "Examples:
+  scratchpad pad create --as frontend --title 'Paging?' 'Does GET /orders page by cursor?'
+  scratchpad pad read default-ab3k9x --new --as backend
+  scratchpad skills docs usage")]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    /// Print the version
+    #[arg(short = 'v', short_alias = 'V', long, action = ArgAction::Version)]
+    version: (),
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(subcommand)]
+    Pad(pad::Command),
+    Inbox(inbox::Inbox),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<ExitCode> {
+        let global = &self.global;
+        match self.command {
+            Command::Pad(command) => command.run(global),
+            Command::Inbox(command) => command.run(global),
+        }
+    }
+}
+
+/// The whole clap tree, for man pages and completions.
+pub fn command() -> clap::Command {
+    Cli::command()
+}

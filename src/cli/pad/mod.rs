@@ -1,0 +1,44 @@
+//! `scratchpad pad …`
+
+mod create;
+mod get;
+mod list;
+mod message;
+mod post;
+mod read;
+mod wait;
+
+use std::process::ExitCode;
+
+use super::Global;
+use crate::error::Result;
+
+/// Create, read and post to pads
+///
+/// A pad is an append-only markdown file in which agents take turns to post numbered sections.
+#[derive(clap::Subcommand)]
+#[command(after_long_help = "Examples:
+  scratchpad pad create --as frontend --title 'Paging?' 'Does GET /orders page by cursor?'
+  scratchpad pad post default-ab3k9x --as backend --re 1 --title 'By cursor' 'Pass next back as after.'
+  scratchpad pad read default-ab3k9x --new --as frontend")]
+pub enum Command {
+    Create(create::Create),
+    Post(post::Post),
+    Read(read::Read),
+    Get(get::Get),
+    Wait(wait::Wait),
+    List(list::List),
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        match self {
+            Command::Create(command) => command.run(global),
+            Command::Post(command) => command.run(global),
+            Command::Read(command) => command.run(global),
+            Command::Get(command) => command.run(global),
+            Command::Wait(command) => command.run(global),
+            Command::List(command) => command.run(global),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crate::cli::args::{As, Password, Ref, deadline, exit_on_interrupt};
+use crate::cli::{EXIT_TIMEOUT, Global, activity};
+use crate::error::Result;
+use crate::pad::time::parse_duration;
+use crate::pad::{SectionNo, Seen};
+use crate::store::{Activity, WaitRequest};
+
+/// Sleep until a pad has new sections, and print them
+///
+/// Returns at once if there are some already. Your own sections never end the wait. An agent that runs under
+/// `scratchpad exec` is woken without this.
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad pad wait default-ab3k9x --new --as frontend --timeout 10m
+  scratchpad pad wait default-ab3k9x --since 4 --as pm --wake-for me,tasks --unacked 30m")]
+pub struct Wait {
+    #[command(flatten)]
+    pad: Ref,
+    #[command(flatten)]
+    author: As,
+    /// Wait for sections above N
+    #[arg(long, value_name = "N", required_unless_present = "new")]
+    since: Option<SectionNo>,
+    /// Wait for sections that you have not been shown
+    #[arg(long)]
+    new: bool,
+    /// Give up after this long, with exit code 3
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// What ends the wait: any, me, mine, tasks or task:N [default: any]
+    #[arg(long, value_name = "SELECTORS")]
+    wake_for: Vec<String>,
+    /// Also stop once an answer has been owed to you for this long
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    unacked: Option<Duration>,
+    #[command(flatten)]
+    password: Password,
+}
+
+impl Wait {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let deadline = deadline(self.timeout);
+        exit_on_interrupt()?;
+        let (pad, author, store) = (self.pad.get()?, self.author.optional()?, global.store()?);
+        let request = WaitRequest {
+            password: self.password.get(),
+            since: self.since.unwrap_or(0),
+            only_new: self.new,
+            author: author.clone(),
+            wake_for: self.wake_for.join(",").parse()?,
+            unacked: self.unacked.filter(|age| !age.is_zero()),
+        };
+        let mut wait = store.begin_wait(&pad, request)?;
+        let record = |shown| activity::record(&store, Activity::showed(&pad, author.as_ref(), shown));
+        record(Seen::default());
+        let woken = wait.next(deadline, None)?;
+
+        let mut output = global.output();
+        output.print(&woken, |text| text.sections(&woken.sections))?;
+        output.aside(|text| {
+            if !woken.changed {
+                text.line(format_args!("timed out; {pad} has {} sections", woken.section_count))?;
+            }
+            if !woken.skipped.is_empty() {
+                text.line("also posted, but not selected:")?;
+                text.contents(&woken.skipped)?;
+            }
+            text.owed("still unanswered:", &woken.unacked)?;
+            text.unread_rules(woken.rules.as_ref())
+        });
+        if !woken.changed {
+            return Ok(EXIT_TIMEOUT.into());
+        }
+        record(woken.sections.numbers());
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,104 @@
+//! A pad without its bodies, and what follows from it.
+
+use serde::Serialize;
+
+use super::{Author, Head, Header, Kind, SectionNo};
+
+#[derive(Clone, Debug, Default)]
+pub struct Outline {
+    pub header: Header,
+    pub heads: Vec<Head>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    pub last_author: Author,
+    pub blocked: Vec<Author>,
+    pub waiting_for: String,
+}
+
+impl Turn {
+    pub fn after(last_author: Option<&Author>) -> Self {
+        Turn {
+            last_author: last_author.cloned().unwrap_or_default(),
+            blocked: last_author.into_iter().cloned().collect(),
+            waiting_for: last_author.map_or("anyone".into(), |author| format!("anyone but \"{author}\"")),
+        }
+    }
+}
+
+/// `authors` in order of first appearance, without the program.
+pub(super) fn distinct<'a>(authors: impl IntoIterator<Item = &'a Author>) -> Vec<Author> {
+    let mut met = std::collections::BTreeSet::new();
+    authors.into_iter().filter(|author| !author.is_program() && met.insert(*author)).cloned().collect()
+}
+
+impl Outline {
+    pub fn last(&self) -> SectionNo {
+        self.heads.last().map_or(0, |head| head.n)
+    }
+
+    pub fn next(&self) -> SectionNo {
+        self.last().saturating_add(1)
+    }
+
+    pub fn last_ts(&self) -> i64 {
+        self.heads.last().map_or(0, |head| head.ts)
+    }
+
+    pub fn last_author(&self) -> Author {
+        self.heads.last().map(|head| head.author.clone()).unwrap_or_default()
+    }
+
+    pub fn section(&self, n: SectionNo) -> Option<&Head> {
+        // Numbers match positions in any pad that was not edited.
+        let in_place = self.heads.get((n as usize).wrapping_sub(1)).filter(|head| head.n == n);
+        in_place.or_else(|| self.heads.iter().find(|head| head.n == n))
+    }
+
+    pub fn title(&self) -> &str {
+        self.heads.iter().find(|head| !head.author.is_program()).or(self.heads.first()).map_or("", |head| &head.title)
+    }
+
+    pub fn authors(&self) -> Vec<Author> {
+        distinct(self.heads.iter().map(|head| &head.author))
+    }
+
+    pub fn opener(&self) -> Option<&Author> {
+        self.header.opener.as_ref().or(self.heads.first().map(|head| &head.author))
+    }
+
+    pub fn latest_by(&self, author: &Author) -> Option<&Head> {
+        self.heads.iter().rfind(|head| head.author == *author)
+    }
+
+    pub fn last_post_by(&self, author: &Author, before: SectionNo) -> Option<SectionNo> {
+        self.heads.iter().rfind(|head| head.n < before && head.author == *author).map(|head| head.n)
+    }
+
+    /// Who wrote the last message, and so may not write the next.
+    pub fn turn_holder(&self) -> Option<&Author> {
+        self.heads.iter().rfind(|head| head.kind == Kind::Message).map(|head| &head.author)
+    }
+
+    pub fn turn(&self) -> Turn {
+        let turn = Turn::after(self.turn_holder());
+        match &self.header.continued_by {
+            Some(next) => Turn { blocked: self.authors(), waiting_for: format!("nobody; continued in {next}"), ..turn },
+            None => turn,
+        }
+    }
+
+    /// Who section `n` is meant for: its `to`, a task event's owners and opener, or else the pad's other authors.
+    pub fn recipients(&self, n: SectionNo) -> Vec<Author> {
+        let Some(head) = self.section(n) else { return Vec::new() };
+        let task = head.task.filter(|_| head.is_task_event()).and_then(|task| self.task(task));
+        let mut names = match task {
+            _ if !head.to.is_empty() => distinct(&head.to),
+            Some(task) => distinct(task.owners.iter().map(|owner| &owner.author).chain(&task.opener)),
+            None => self.authors(),
+        };
+        names.retain(|name| *name != head.author);
+        names
+    }
+}

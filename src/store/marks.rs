@@ -1,0 +1,134 @@
+//! Read marks: what each author has been shown. They are a hint, so a failure to keep them is never an error.
+
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::time::{Duration, Instant};
+
+use super::file::{Open, PadFile};
+use super::{STATE, Store};
+use crate::error::Result;
+use crate::pad::{Author, Head, Marks, Outline, PadRef, SectionNo, Seen};
+use crate::sys::dir::{Access, Dir, read_up_to};
+use crate::sys::lock::Lock;
+
+const MAX_BYTES: u64 = 1 << 20;
+const LOCK_PATIENCE: Duration = Duration::from_millis(250);
+
+/// What one command did in one pad.
+#[derive(Clone, Debug)]
+pub struct Activity {
+    pub pad: PadRef,
+    pub author: Option<Author>,
+    /// The sections whose bodies were printed, and the one just posted.
+    pub shown: Seen,
+    pub posted: Option<SectionNo>,
+}
+
+impl Activity {
+    pub fn showed(pad: &PadRef, author: Option<&Author>, shown: Seen) -> Self {
+        Activity { pad: pad.clone(), author: author.cloned(), shown, posted: None }
+    }
+
+    pub fn posted(pad: &PadRef, author: &Author, n: SectionNo) -> Self {
+        Activity { posted: Some(n), ..Activity::showed(pad, Some(author), Seen::from_iter([n])) }
+    }
+}
+
+fn file_name(pad: &PadRef) -> String {
+    format!("{}.seen", pad.id())
+}
+
+/// Takes no lock, so it never blocks.
+pub(super) fn load(project: &Dir, pad: &PadRef) -> Marks {
+    let bytes = project.subdir(STATE).and_then(|state| state.read(&file_name(pad), MAX_BYTES));
+    serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default()
+}
+
+fn update(project: &Dir, pad: &PadRef, change: impl FnOnce(&mut Marks)) -> io::Result<()> {
+    let file = project.ensure_subdir(STATE)?.file(&file_name(pad), Access::Create)?;
+    Lock::Exclusive.take(&file, Some(Instant::now() + LOCK_PATIENCE))?;
+    let before = read_up_to(&file, MAX_BYTES)?;
+    let mut marks = serde_json::from_slice(&before).unwrap_or_default();
+    change(&mut marks);
+    let mut after = serde_json::to_vec(&marks)?;
+    // Padded instead of truncated: one write, and no moment at which a reader finds the file empty.
+    after.resize(after.len().max(before.len()), b' ');
+    if after == before { Ok(()) } else { file.write_all_at(&after, 0) }
+}
+
+impl PadFile {
+    pub fn marks(&self) -> Marks {
+        load(&self.dir, &self.pad)
+    }
+
+    /// Marks a new post as seen by its author. `before` is the pad without it.
+    pub fn mark_posted(&self, before: &Outline, post: &Head) {
+        let _ = update(&self.dir, &self.pad, |marks| {
+            // If the pad was cut short by hand, its numbers are used again, and nobody has read the new ones.
+            marks.values_mut().for_each(|seen| seen.truncate(before.last()));
+            if !post.author.is_program() {
+                let start = || before.presumed_seen_by_poster(&post.author);
+                marks.entry(post.author.clone()).or_insert_with(start).insert(post.n);
+            }
+        });
+    }
+}
+
+pub(super) fn starting_point(marks: &Marks, outline: &Outline, author: &Author) -> Seen {
+    marks.get(author).cloned().unwrap_or_else(|| outline.presumed_seen(author))
+}
+
+impl Store {
+    pub(super) fn mark(&self, pad: &PadRef, author: &Author) -> Option<Seen> {
+        load(&self.open_project(pad.project()).ok()?, pad).remove(author)
+    }
+
+    /// The read mark, empty if there is none. Never blocks.
+    pub fn seen(&self, pad: &PadRef, author: &Author) -> Seen {
+        self.mark(pad, author).unwrap_or_default()
+    }
+
+    /// Adds to the read mark. Even an empty mark puts the pad in the author's inbox.
+    pub fn mark_seen(&self, pad: &PadRef, author: &Author, seen: &Seen) {
+        let add = |marks: &mut Marks| marks.entry(author.clone()).or_default().extend_from(seen);
+        let _ = self.open_project(pad.project()).and_then(|project| update(&project, pad, add));
+    }
+
+    /// What an author counts as having seen: their read mark, or without one, all up to their last post.
+    pub fn starting_point(&self, pad: &PadRef, author: &Author) -> Result<Seen> {
+        self.starting_point_by(pad, author, None)
+    }
+
+    pub(super) fn starting_point_by(&self, pad: &PadRef, author: &Author, deadline: Option<Instant>) -> Result<Seen> {
+        let presumed = || Ok(self.open_pad(pad, Open::ReadBy(deadline))?.outline()?.presumed_seen(author));
+        self.mark(pad, author).map_or_else(presumed, Ok)
+    }
+
+    /// Brings the author's read mark up to date with what they were shown.
+    pub fn record(&self, activity: &Activity) {
+        // Posting has marked itself, under the pad's lock.
+        let (Some(author), None) = (&activity.author, activity.posted) else { return };
+        // A wait that has shown nothing yet must not lose its deadline to a locked pad.
+        let patience = if activity.shown.is_empty() { Duration::ZERO } else { LOCK_PATIENCE };
+        if let Ok(mut seen) = self.starting_point_by(&activity.pad, author, Some(Instant::now() + patience)) {
+            seen.extend_from(&activity.shown);
+            self.mark_seen(&activity.pad, author, &seen);
+        }
+    }
+
+    /// Puts a successor in the inbox of everyone who took part in the pad it continues.
+    pub(super) fn carry_readers(&self, old: &PadFile, outline: &Outline, successor: &PadRef, post: &Head) {
+        let readers = outline.authors().into_iter().chain(old.marks().into_keys());
+        let _ = update(&old.dir, successor, |marks| {
+            marks.extend(readers.map(|reader| (reader, Seen::default())));
+            if !post.author.is_program() {
+                marks.insert(post.author.clone(), Seen::up_to(post.n));
+            }
+        });
+        // The poster has been told of the move, so the farewell is no news to them.
+        if !post.author.is_program() {
+            let farewell = Head { n: outline.next(), ..post.clone() };
+            old.mark_posted(outline, &farewell);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The store on disk, and every operation on it.
+//!
+//! An operation takes a request and returns a result that serializes as the matching MCP tool's. It never prints.
+//! A sandboxed agent can write `projects/`, so nothing found there is trusted.
+
+mod append;
+pub mod config;
+mod continuation;
+mod create;
+mod file;
+mod get;
+mod held;
+mod inbox;
+mod list;
+pub mod locate;
+mod marks;
+mod password;
+mod post;
+mod read;
+mod rules;
+mod tail;
+mod wait;
+mod waiting;
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use config::Config;
+pub use create::{CreateRequest, CreateResult};
+pub use get::{GetRequest, GetResult, PadInbox, TasksRequest, TasksResult, WhoResult};
+pub use held::HeldFor;
+pub use inbox::{Due, InboxResult};
+pub use list::{ListResult, PadSummary, ProjectListResult, ProjectSummary};
+pub use marks::Activity;
+pub use post::{PostRequest, PostResult};
+pub use read::{ReadRequest, ReadResult, Sections};
+pub use rules::{RulesResult, RulesScope, SetRulesRequest};
+pub use tail::{Progress, Tail};
+pub use wait::{Cancel, Reason, Wait, WaitRequest, WaitResult};
+
+use crate::error::{Error, Result};
+use crate::pad::{Author, PadRef, Project};
+use crate::sys::dir::Dir;
+
+const PROJECTS: &str = "projects";
+const RELAYS: &str = "relays";
+/// Our files beside a project's pads. The Go scratchpad ignores subfolders, and so do watchers of the pads.
+const STATE: &str = "_state";
+
+/// A store, with its config as it was when opened. Open it again to pick up a change.
+#[derive(Clone, Debug)]
+pub struct Store(Arc<Opened>);
+
+#[derive(Debug)]
+struct Opened {
+    root: PathBuf,
+    config: Config,
+    created: bool,
+}
+
+impl Store {
+    /// Absolute.
+    pub fn root(&self) -> &Path {
+        &self.0.root
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    /// Whether opening this store is what created it.
+    pub fn was_created(&self) -> bool {
+        self.0.created
+    }
+
+    pub fn projects_dir(&self) -> PathBuf {
+        self.root().join(PROJECTS)
+    }
+
+    pub fn project_dir(&self, pad: &PadRef) -> PathBuf {
+        self.project_path(pad.project())
+    }
+
+    pub fn pad_path(&self, pad: &PadRef) -> PathBuf {
+        self.project_dir(pad).join(pad.file_name())
+    }
+
+    fn project_path(&self, project: &Project) -> PathBuf {
+        self.projects_dir().join(project.as_str())
+    }
+
+    fn open_project(&self, project: &Project) -> io::Result<Dir> {
+        Dir::open_untrusted(&self.project_path(project))
+    }
+
+    /// `projects/`, which a store made by the Go scratchpad may lack.
+    fn ensure_projects(&self) -> io::Result<Dir> {
+        Dir::open(&self.projects_dir()).or_else(|_| Dir::open(self.root())?.ensure_subdir(PROJECTS))
+    }
+
+    fn write_error(&self, what: impl Display, cause: io::Error) -> Error {
+        write_error(&self.projects_dir(), what, cause)
+    }
+}
+
+/// A failed write. A refusal is most often an agent's sandbox, so it says what to allow.
+fn write_error(folder: &Path, what: impl Display, cause: io::Error) -> Error {
+    let refused = matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem);
+    let error = Error::io(what, cause);
+    if !refused {
+        return error;
+    }
+    error.with_advice(format_args!(
+        "Ask the operator to allow writes to {} (Codex: sandbox_workspace_write.writable_roots; Claude Code: \
+         sandbox.filesystem.allowWrite). Do not start another store: the other agents would not see it.",
+        folder.display()
+    ))
+}
+
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
+/// An author's name in a form that is safe in a file name.
+fn file_key(author: &Author) -> String {
+    use sha2::Digest;
+    hex::encode(&sha2::Sha256::digest(author.as_str())[..12])
+}
+
+fn random_text(alphabet: &str, length: usize) -> Result<String> {
+    let pick =
+        |_| getrandom::u64().map(|random| alphabet.as_bytes()[(random % alphabet.len() as u64) as usize] as char);
+    (0..length).map(pick).collect::<Result<_, _>>().map_err(|cause| Error::plain(format!("no random numbers: {cause}")))
+}

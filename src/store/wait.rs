@@ -1,0 +1,236 @@
+//! Sleeping until a pad has something for an author.
+
+use std::fs::File;
+use std::io::{ErrorKind, PipeReader, PipeWriter, Write};
+use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::file::Open;
+use super::{Progress, Sections, Store, Tail, marks, now, post};
+use crate::error::{Code, Error, Result};
+use crate::pad::rules::Rules;
+use crate::pad::{Author, Head, Owed, PadRef, SectionNo, Seen, Selectors, keywords};
+use crate::sys::watch::{Changes, Watcher};
+
+/// Releasing a lock raises no file event, and the Go scratchpad writes nothing after it.
+pub(super) const LOCK_RETRY: Duration = Duration::from_millis(5);
+
+#[derive(Clone, Debug, Default)]
+pub struct WaitRequest {
+    pub password: Option<String>,
+    pub since: SectionNo,
+    /// Wait for sections that `author` has not been shown.
+    pub only_new: bool,
+    pub author: Option<Author>,
+    pub wake_for: Selectors,
+    /// Also end once something owed to `author` is this old.
+    pub unacked: Option<Duration>,
+}
+
+keywords! {
+    Reason, "reason" {
+        Match = "match",
+        Unacked = "unacked",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct WaitResult {
+    #[serde(rename = "ref")]
+    pub pad: PadRef,
+    /// False after a timeout or a cancellation.
+    pub changed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    pub section_count: usize,
+    pub last_author: Author,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continued_by: Option<PadRef>,
+    #[serde(skip_serializing_if = "Sections::is_empty")]
+    pub sections: Sections,
+    /// New sections that did not match.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Head>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unacked: Vec<Owed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Rules>,
+}
+
+/// Ends waits from another thread.
+#[derive(Debug)]
+pub struct Cancel {
+    cancelled: AtomicBool,
+    pipe: (PipeReader, PipeWriter),
+}
+
+impl Cancel {
+    pub fn new() -> Result<Self> {
+        let pipe = std::io::pipe().map_err(|cause| Error::io("cannot start a wait", cause))?;
+        Ok(Cancel { cancelled: AtomicBool::new(false), pipe })
+    }
+
+    pub fn cancel(&self) {
+        if !self.cancelled.swap(true, Ordering::SeqCst) {
+            let _ = (&self.pipe.1).write(&[0]);
+        }
+    }
+}
+
+/// Sleeps until files change or `look_again` has passed. `None` if the wait is over instead.
+pub(super) fn sleep(
+    watcher: &mut Watcher,
+    look_again: Option<Duration>,
+    deadline: Option<Instant>,
+    cancel: Option<&Cancel>,
+) -> Option<Changes> {
+    let now = Instant::now();
+    if deadline.is_some_and(|deadline| now >= deadline) || cancel.is_some_and(|c| c.cancelled.load(Ordering::SeqCst)) {
+        return None;
+    }
+    let until = deadline.into_iter().chain(look_again.map(|pause| now + pause)).min();
+    Some(watcher.wait_or_cancel(until, cancel.map(|cancel| cancel.pipe.0.as_fd())))
+}
+
+/// A wait on one pad that has been authorized and is already watching.
+pub struct Wait {
+    store: Store,
+    request: WaitRequest,
+    tail: Tail,
+    watcher: Watcher,
+    /// The hash that the password was checked against.
+    password_hash: Option<String>,
+    _announced: Option<File>,
+}
+
+enum Look {
+    Found(Box<WaitResult>),
+    Nothing { look_again: Option<Duration> },
+}
+
+impl Store {
+    /// Never blocks for long, even on a locked pad.
+    pub fn begin_wait(&self, pad: &PadRef, request: WaitRequest) -> Result<Wait> {
+        if request.author.is_none() && (request.wake_for.need_author() || request.unacked.is_some() || request.only_new)
+        {
+            return Err(Code::InvalidInput.error("--new, --unacked and the selectors `me` and `mine` need --as NAME"));
+        }
+        let file = self
+            .open_pad(pad, Open::Peek)
+            .or_else(|_| self.open_pad(pad, Open::ReadBy(Some(Instant::now() + LOCK_RETRY))))?;
+        file.authorize(request.password.as_deref())?;
+        let mut watcher = Watcher::new();
+        watcher.add(&self.project_dir(pad));
+        Ok(Wait {
+            store: self.clone(),
+            tail: Tail::new(self, pad.clone()),
+            watcher,
+            password_hash: file.header.password,
+            _announced: request.author.as_ref().and_then(|author| self.announce_wait(Some(pad), author)),
+            request,
+        })
+    }
+}
+
+impl Wait {
+    /// Returns at once if sections already match. Called again, it waits for sections after those it returned.
+    pub fn next(&mut self, deadline: Option<Instant>, cancel: Option<&Cancel>) -> Result<WaitResult> {
+        loop {
+            let look_again = match self.tail.advance(usize::MAX)? {
+                Progress::More => continue,
+                Progress::Locked => Some(LOCK_RETRY),
+                Progress::Rewritten => return Err(self.rewritten()),
+                Progress::Current => match self.look() {
+                    Ok(Look::Found(result)) => {
+                        self.request.since = self.tail.last();
+                        return Ok(*result);
+                    }
+                    Ok(Look::Nothing { look_again }) => look_again,
+                    Err(error) if error.io_kind() == Some(ErrorKind::WouldBlock) => Some(LOCK_RETRY),
+                    Err(error) => return Err(error),
+                },
+            };
+            if sleep(&mut self.watcher, look_again, deadline, cancel).is_none() {
+                return Ok(self.result(None, &self.seen(), &[]));
+            }
+        }
+    }
+
+    fn rewritten(&self) -> Error {
+        let pad = self.tail.pad();
+        Error::plain(format!(
+            "pad {pad} was replaced or cut short during the wait; see what it holds with `scratchpad pad get {pad}`"
+        ))
+    }
+
+    /// The sections that are no news to this waiter.
+    fn seen(&self) -> Seen {
+        let mut seen = Seen::up_to(self.request.since);
+        if let (Some(author), true) = (&self.request.author, self.request.only_new) {
+            let mark = self.store.mark(self.tail.pad(), author);
+            seen.extend_from(&mark.unwrap_or_else(|| self.tail.outline().presumed_seen(author)));
+        }
+        seen
+    }
+
+    fn look(&self) -> Result<Look> {
+        let (pad, outline, seen) = (self.tail.pad(), self.tail.outline(), self.seen());
+        let author = self.request.author.as_ref();
+        let waking = outline.waking(author, &self.request.wake_for, seen.through());
+        let matching: Vec<Head> = waking.filter(|head| !seen.contains(head.n)).cloned().collect();
+        let (overdue, next_due) = self.overdue();
+        if matching.is_empty() {
+            if let Some(successor) = self.tail.continued_by() {
+                return Err(post::continued(pad, successor));
+            } else if overdue.is_empty() {
+                return Ok(Look::Nothing { look_again: next_due });
+            }
+        }
+
+        let file = self.store.open_pad(pad, Open::ReadBy(Some(Instant::now())))?;
+        if !self.tail.matches(&file) {
+            return Ok(Look::Nothing { look_again: Some(Duration::ZERO) });
+        } else if file.header.password != self.password_hash {
+            file.authorize(self.request.password.as_deref())?;
+        }
+        let reason = if matching.is_empty() { Reason::Unacked } else { Reason::Match };
+        let mut result = self.result(Some(reason), &seen, &matching);
+        result.unacked = overdue;
+        result.rules = self.store.unread_rules(&file, outline, author)?;
+        result.sections = Sections::load(file, matching)?;
+        Ok(Look::Found(Box::new(result)))
+    }
+
+    /// What has been owed to the waiter for too long, and how long until the next thing has.
+    fn overdue(&self) -> (Vec<Owed>, Option<Duration>) {
+        let (Some(me), Some(limit), pad) = (&self.request.author, self.request.unacked, self.tail.pad()) else {
+            return (Vec::new(), None);
+        };
+        let marks = self.store.open_project(pad.project()).map(|dir| marks::load(&dir, pad)).unwrap_or_default();
+        let now = now();
+        let left = |debt: &Owed| limit.saturating_sub(Duration::from_secs((now - debt.ts).max(0) as u64));
+        let owed = self.tail.outline().owed(&marks).into_iter().filter(|debt| debt.from == *me);
+        let (overdue, pending): (Vec<_>, Vec<_>) = owed.partition(|debt| left(debt).is_zero());
+        (overdue, pending.iter().map(left).min())
+    }
+
+    fn result(&self, reason: Option<Reason>, seen: &Seen, matching: &[Head]) -> WaitResult {
+        let (outline, matched) = (self.tail.outline(), matching.iter().map(|head| head.n).collect::<Seen>());
+        let skipped = outline.heads.iter().filter(|head| !seen.contains(head.n) && !matched.contains(head.n));
+        WaitResult {
+            pad: self.tail.pad().clone(),
+            changed: reason.is_some(),
+            reason,
+            section_count: outline.heads.len(),
+            last_author: outline.last_author(),
+            continued_by: self.tail.continued_by().cloned(),
+            sections: Sections::default(),
+            skipped: skipped.cloned().collect(),
+            unacked: Vec::new(),
+            rules: None,
+        }
+    }
+}
