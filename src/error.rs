@@ -45,11 +45,13 @@ pub struct Error {
     facts: Box<Map<String, Value>>,
     #[serde(skip)]
     io_kind: Option<io::ErrorKind>,
+    #[serde(skip)]
+    exit_code: u8,
 }
 
 impl Error {
     pub fn plain(message: impl Into<String>) -> Self {
-        Error { code: None, message: message.into(), facts: Box::default(), io_kind: None }
+        Error { code: None, message: message.into(), facts: Box::default(), io_kind: None, exit_code: 1 }
     }
 
     pub fn io(what: impl Display, cause: io::Error) -> Self {
@@ -69,6 +71,14 @@ impl Error {
 
     pub fn fact(&self, key: &str) -> Option<&str> {
         self.facts.get(key)?.as_str()
+    }
+
+    pub fn with_exit_code(self, exit_code: u8) -> Self {
+        Error { exit_code, ..self }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        self.exit_code
     }
 
     pub fn code(&self) -> Option<Code> {

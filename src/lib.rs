@@ -1,7 +1,10 @@
 //! Shared pads for coding agents, and the relay that wakes them.
 
 pub mod cli;
+pub mod control;
 pub mod error;
 pub mod pad;
+pub mod relay;
 pub mod store;
 pub mod sys;
+pub mod wake;

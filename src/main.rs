@@ -39,5 +39,5 @@ fn fail(error: &Error, json: bool) -> ExitCode {
     if json {
         let _ = writeln!(std::io::stdout(), "{}", serde_json::json!({ "error": error }));
     }
-    ExitCode::FAILURE
+    error.exit_code().into()
 }

@@ -1,6 +1,7 @@
 //! The command line: a file per command, each of which parses, calls the store and prints.
 
 pub mod activity;
+mod agents;
 pub mod args;
 mod inbox;
 pub mod output;
@@ -37,6 +38,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Agents(agents::Command),
     #[command(subcommand)]
     Pad(pad::Command),
     Inbox(inbox::Inbox),
@@ -45,10 +48,20 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<ExitCode> {
         let global = &self.global;
-        match self.command {
+        let mentions_due = match &self.command {
+            Command::Agents(command) => command.mentions_due(),
+            Command::Inbox(_) => false,
+            _ => true,
+        };
+        let outcome = match self.command {
+            Command::Agents(command) => command.run(global),
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
+        };
+        if mentions_due {
+            activity::mention_due(global.dir.as_deref());
         }
+        outcome
     }
 }
 

@@ -76,6 +76,10 @@ impl Text {
         self.styled(Style::new(), line)
     }
 
+    pub fn clear(&mut self) -> io::Result<()> {
+        self.out.write_all(b"\x1b[H\x1b[J")
+    }
+
     pub fn blank(&mut self) -> io::Result<()> {
         writeln!(self.out)
     }

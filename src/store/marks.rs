@@ -99,6 +99,11 @@ impl Store {
         self.starting_point_by(pad, author, None)
     }
 
+    /// The same, or `None` rather than wait for a writer.
+    pub fn starting_point_now(&self, pad: &PadRef, author: &Author) -> Option<Seen> {
+        self.starting_point_by(pad, author, Some(Instant::now())).ok()
+    }
+
     pub(super) fn starting_point_by(&self, pad: &PadRef, author: &Author, deadline: Option<Instant>) -> Result<Seen> {
         let presumed = || Ok(self.open_pad(pad, Open::ReadBy(deadline))?.outline()?.presumed_seen(author));
         self.mark(pad, author).map_or_else(presumed, Ok)

@@ -28,3 +28,10 @@ impl PadFile {
         )))
     }
 }
+
+impl super::Store {
+    /// Checks that the pad exists and, if it is protected, that `password` opens it.
+    pub fn authorize(&self, pad: &crate::pad::PadRef, password: Option<&str>) -> Result<()> {
+        self.open_pad(pad, super::file::Open::ReadBy(None))?.authorize(password)
+    }
+}

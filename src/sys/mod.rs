@@ -1,7 +1,14 @@
 //! System calls, and everything that differs between Linux and macOS.
 
 pub mod dir;
+pub mod fatal;
+pub mod job;
 pub mod lock;
+pub mod peer;
+pub mod process;
+pub mod pty;
+pub mod stdio;
+pub mod tty;
 pub mod watch;
 #[cfg(target_os = "linux")]
 mod watch_inotify;

@@ -2,6 +2,7 @@
 
 mod create;
 mod get;
+mod join;
 mod list;
 mod message;
 mod post;
@@ -27,6 +28,8 @@ pub enum Command {
     Read(read::Read),
     Get(get::Get),
     Wait(wait::Wait),
+    Join(join::Join),
+    Leave(join::Leave),
     List(list::List),
 }
 
@@ -38,6 +41,8 @@ impl Command {
             Command::Read(command) => command.run(global),
             Command::Get(command) => command.run(global),
             Command::Wait(command) => command.run(global),
+            Command::Join(command) => command.run(global),
+            Command::Leave(command) => command.run(global),
             Command::List(command) => command.run(global),
         }
     }

@@ -1,0 +1,158 @@
+use crate::cli::Global;
+use crate::cli::args::{As, Password};
+use crate::cli::output::warn;
+use crate::error::{Error, Result};
+use crate::pad::{PadRef, Selectors, join};
+use crate::relay::record::{Membership, Record};
+use crate::relay::{self, Options, settings::Settings};
+use crate::store::Store;
+use crate::wake::host::{Host, Hosts, program_index};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const LONGEST_NAME: usize = 64;
+
+/// Run an agent, and wake it when a pad that it has joined moves
+///
+/// The agent runs on a pseudo-terminal that this process, the relay, owns. Keys and output pass through unchanged. When
+/// someone else posts to a pad that the agent has posted to or joined, the relay waits for the agent's empty prompt and
+/// types one line that points at the new sections. It never types into a dialog or over a draft.
+///
+/// It ends as the agent did: with the same exit code, or by the same signal. 127 means that the command was not found,
+/// and 126 that it could not be run.
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad exec -- codex
+  scratchpad exec --join default-ab3k9x --as backend -- claude --model opus
+  scratchpad exec --detach --name api --restart on-failure -- gemini")]
+pub struct Exec {
+    /// A name for `relay` commands, unique in the store
+    #[arg(long, value_parser = relay_name)]
+    name: Option<String>,
+    /// Run without a terminal, and return once the agent has started
+    #[arg(long)]
+    detach: bool,
+    /// Join this pad from the start; repeatable. REF=NAME joins under a name other than --as
+    #[arg(long, value_name = "REF")]
+    join: Vec<String>,
+    #[command(flatten)]
+    author: As,
+    #[command(flatten)]
+    password: Password,
+    /// What wakes the agent: any, me, mine, tasks or task:N
+    #[arg(long, value_name = "SELECTORS", default_value = "me,mine")]
+    wake_for: String,
+    /// Start the agent again, on the same conversation, when it fails
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    restart: Restart,
+    /// Give up after this many restarts in a row
+    #[arg(long, value_name = "N", default_value_t = 5, requires = "restart")]
+    max_restarts: u32,
+    /// Carry on with the conversation and pads of the last launch under this name
+    #[arg(long, requires = "name")]
+    resume: bool,
+    /// Append what the relay does, and why, to relay.log in the store
+    #[arg(long)]
+    log: bool,
+    /// Write all output and input to a new file, as asciicast v2
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Add nothing to the agent's arguments
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    agent: AgentCommand,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Restart {
+    #[default]
+    Never,
+    OnFailure,
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct AgentCommand {
+    /// The host table to use, where the command's name does not tell
+    #[arg(long)]
+    host: Option<String>,
+    /// The agent's command and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = clap::ValueHint::CommandWithArguments)]
+    pub words: Vec<String>,
+}
+
+impl AgentCommand {
+    pub fn host(&self, hosts: &Hosts) -> Result<Option<Host>> {
+        let Some(name) = &self.host else { return Ok(hosts.started_by(&self.words).cloned()) };
+        let known = || join(hosts.iter().map(|host| &host.name), ", ");
+        let host = hosts
+            .named(name)
+            .ok_or_else(|| Error::plain(format!("there is no host table {name:?}; there are: {}", known())))?;
+        Ok(Some(host.clone()))
+    }
+}
+
+/// It names a file, and must not pass for a pid or an option.
+pub fn relay_name(name: &str) -> Result<String, String> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    if plain && name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() <= LONGEST_NAME {
+        return Ok(name.into());
+    }
+    Err(format!("a name starts with a letter and has up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`"))
+}
+
+impl Exec {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let (settings, wake_for) = (Settings::load()?, self.wake_for.parse::<Selectors>()?);
+        let (host, store) = (self.agent.host(&settings.hosts)?, global.store()?);
+        let options = Options {
+            joins: self.join.iter().map(|pad| self.membership(&store, pad)).collect::<Result<_>>()?,
+            earlier: self.earlier(&store),
+            max_restarts: if self.restart == Restart::OnFailure { self.max_restarts } else { 0 },
+            command: self.agent.words,
+            name: self.name.clone(),
+            plain: self.plain,
+            log: self.log,
+            record: self.record,
+            host,
+            wake_for,
+        };
+        if !self.detach {
+            return relay::run(store, options, settings, None).map(crate::sys::process::end_as);
+        }
+        let started = relay::detach::start(store, options, settings)?;
+        started.notes.iter().for_each(warn);
+        let name = self.name.unwrap_or(started.pid.to_string());
+        let line = format!("started {name} as pid {}; see it with: scratchpad relay attach {name}", started.pid);
+        global.output().print(&started, |text| text.line(line))?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn membership(&self, store: &Store, joining: &str) -> Result<Membership> {
+        let (pad, author): (PadRef, _) = match joining.split_once('=') {
+            Some((pad, author)) => (pad.parse()?, author.parse()?),
+            None => (joining.parse()?, self.author.required()?),
+        };
+        store.authorize(&pad, self.password.get().as_deref())?;
+        Ok(Membership { seen: store.starting_point(&pad, &author)?, pad, author })
+    }
+
+    /// Another program, or another folder, has no use for the conversation.
+    fn earlier(&self, store: &Store) -> Option<Record> {
+        let mut record = Record::load(store, self.name.as_deref().filter(|_| self.resume)?)?;
+        let program = |words: &[String]| {
+            words.get(program_index(words)).map(|word| crate::wake::host::program_name(word).to_owned())
+        };
+        if program(&record.command) != program(&self.agent.words)
+            || std::env::current_dir().ok() != Some(record.folder.clone())
+        {
+            if record.conversation.take().is_some() {
+                warn("cannot resume the conversation: the last launch had another program or folder");
+            }
+            record.learned = None;
+        }
+        Some(record)
+    }
+}

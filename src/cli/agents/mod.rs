@@ -1,0 +1,51 @@
+//! The commands that run agents and look after their relays.
+
+mod demo;
+mod demo_agent;
+mod exec;
+mod notification;
+mod probe;
+mod relay;
+mod team;
+mod team_file;
+
+use super::Global;
+use crate::error::{Error, Result};
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Exec(exec::Exec),
+    Relay(relay::Relay),
+    Up(team::Up),
+    Down(team::Down),
+    Probe(probe::Probe),
+    Notification(notification::Notification),
+    Demo(demo::Demo),
+    #[command(hide = true)]
+    DemoAgent(demo_agent::DemoAgent),
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        match self {
+            Command::Exec(command) => command.run(global),
+            Command::Relay(command) => command.run(global),
+            Command::Up(command) => command.run(global),
+            Command::Down(command) => command.run(global),
+            Command::Probe(command) => command.run(global),
+            Command::Notification(command) => command.run(global),
+            Command::Demo(command) => command.run(),
+            Command::DemoAgent(command) => command.run(),
+        }
+    }
+
+    /// Whether the command ends with word of what is due to the agent that ran it.
+    pub fn mentions_due(&self) -> bool {
+        matches!(self, Command::Relay(_))
+    }
+}
+
+fn own_program() -> Result<std::path::PathBuf> {
+    std::env::current_exe().map_err(|cause| Error::io("cannot find this program's own path", cause))
+}

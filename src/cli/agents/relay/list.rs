@@ -1,0 +1,91 @@
+use crate::cli::{Global, output::Text};
+use crate::control::{self, RelayInfo, from_ranges, unix_time};
+use crate::error::Result;
+use crate::pad::{join, time};
+use crate::relay::user_dirs;
+use crate::store::Store;
+use scratchpad_proto::{AgentState, PadState, Watching};
+use std::process::ExitCode;
+
+pub fn run(store: &Store, global: &Global) -> Result<ExitCode> {
+    let relays = control::survey(store);
+    global.output().print(&relays, |text| {
+        if relays.is_empty() {
+            text.line(NO_RELAYS)?;
+        }
+        relays.iter().try_for_each(|relay| describe(text, relay))
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub const NO_RELAYS: &str = "no relay is running on this store; start one with: scratchpad exec -- codex";
+
+fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) -> std::io::Result<()> {
+    let command = shlex::try_join(status.command.iter().map(String::as_str)).unwrap_or_default();
+    text.heading(format_args!("▸ pid {}  {command}", status.pid))?;
+    let socket =
+        socket.strip_prefix(user_dirs::home()).map_or(socket.clone(), |rest| std::path::Path::new("~").join(rest));
+    let learned =
+        status.learned_mark.as_ref().map(|mark| format!("learned mark {mark:?}, a weaker check than a host table"));
+    let last = status.last_nudge.as_ref().map(|last| format!(", last {} ago: {}", age(last.ts), last.line));
+    let restarts = (status.restarts > 0).then(|| format!("restarts: {}", status.restarts));
+    let agent = [Some(agent_state(status.agent).to_owned()), status.detached.then(|| "detached".into()), restarts];
+    let rows = [
+        ("name", status.name.clone()),
+        ("socket", Some(socket.display().to_string())),
+        ("problem", problem.as_ref().map(|problem| format!("{problem}; this is what it last wrote down"))),
+        ("agent", Some(join(agent.iter().flatten(), ", "))),
+        ("prompt", status.host.as_ref().map(|host| format!("host table {host}")).or(learned)),
+        ("added", Some(status.additions.join(" ")).filter(|added| !added.is_empty())),
+        ("nudges", Some(format!("{}{}", status.nudges, last.unwrap_or_default()))),
+        ("holding", status.held.clone()),
+    ];
+    let notes = status.notes.iter().map(|note| ("note", Some(note.clone())));
+    for (label, value) in rows.into_iter().chain(notes) {
+        value.map_or(Ok(()), |value| text.line(format_args!("  {label:<8} {value}")))?;
+    }
+    text.line(if status.watching.is_empty() {
+        "  watching nothing: the agent has not posted to or joined a pad"
+    } else {
+        "  watching"
+    })?;
+    status.watching.iter().try_for_each(|pad| {
+        text.line(format_args!("    {:<19} as {:<7} from §{:<4} {}", pad.pad, pad.author, pad.since, pad_state(pad)))
+    })
+}
+
+pub fn agent_state(state: AgentState) -> &'static str {
+    match state {
+        AgentState::Working => "working",
+        AgentState::AtPrompt => "at its prompt",
+        AgentState::Waiting => "at a dialog, a draft or an unknown screen",
+        AgentState::Stopped => "stopped",
+        AgentState::Exited => "exited",
+    }
+}
+
+fn pad_state(pad: &Watching) -> String {
+    let state = match pad.state {
+        PadState::Quiet => return "quiet".into(),
+        PadState::Missing => return "missing".into(),
+        PadState::Pending => "pending",
+        PadState::Held => "held",
+        PadState::Unconfirmed => "unconfirmed",
+        PadState::Submitted => "submitted",
+    };
+    format!("{state}: {} from {}", unread(pad), pad.waiting.join(", "))
+}
+
+/// Such as `§4-6, §9`.
+pub fn unread(pad: &Watching) -> String {
+    let sections = from_ranges(&pad.unread);
+    let ranges = sections.ranges().map(|range| range.into_inner());
+    join(ranges.map(|(first, last)| if first == last { format!("§{first}") } else { format!("§{first}-{last}") }), ", ")
+}
+
+pub fn age(then: u64) -> String {
+    match unix_time().saturating_sub(then) {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds => time::age(0, seconds as i64),
+    }
+}

@@ -1,0 +1,68 @@
+use crate::cli::args::{As, Password, Ref};
+use crate::cli::{Global, activity};
+use crate::control::OwnRelay;
+use crate::error::{Error, Result};
+use crate::pad::Seen;
+use crate::store::Activity;
+use scratchpad_proto::Act;
+use serde_json::json;
+use std::process::ExitCode;
+
+const NO_RELAY: &str = "this command is not running under `scratchpad exec`, so nobody is listening";
+
+/// Be woken for a pad, without posting to it
+///
+/// For an agent under `scratchpad exec`. What it has not read there counts as unread at once.
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad pad join default-ab3k9x --as backend")]
+pub struct Join {
+    #[command(flatten)]
+    pad: Ref,
+    #[command(flatten)]
+    author: As,
+    #[command(flatten)]
+    password: Password,
+}
+
+/// Stop being woken for a pad
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad pad leave default-ab3k9x")]
+pub struct Leave {
+    #[command(flatten)]
+    pad: Ref,
+}
+
+impl Join {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let (pad, author, store) = (self.pad.get()?, self.author.required()?, global.store()?);
+        store.authorize(&pad, self.password.get().as_deref())?;
+        let listening = activity::record(&store, Activity::showed(&pad, Some(&author), Seen::default()));
+        let line = match listening {
+            true => format!("joined {pad} as {author}"),
+            false => {
+                format!("{pad} is in the inbox of {author}, but no relay will wake you; use `scratchpad pad wait`")
+            }
+        };
+        global.output().print(&json!({ "ref": pad, "as": author, "listening": listening }), |text| text.line(line))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Leave {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let (pad, store) = (self.pad.get()?, global.store()?);
+        let left = OwnRelay::from_env().map(|relay| relay.tell(&store, Act::Left { pad: pad.to_string() })).transpose();
+        let left = left
+            .map_err(|cause| Error::io(format_args!("cannot leave {pad}"), cause))?
+            .map(|ack| !ack.authors.is_empty());
+        let line = match left {
+            Some(true) => format!("left {pad}"),
+            Some(false) => format!("you had not joined {pad}"),
+            None => format!("nothing to leave: {NO_RELAY}"),
+        };
+        global.output().print(&json!({ "ref": pad, "left": left == Some(true) }), |text| text.line(line))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

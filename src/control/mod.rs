@@ -1,0 +1,43 @@
+//! The client side of a relay: finding one, registering with it, asking it.
+#![forbid(unsafe_code)]
+
+pub mod attached;
+mod connection;
+mod own;
+pub mod place;
+mod registration;
+mod survey;
+
+pub use connection::Connection;
+pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
+pub use place::{Place, relays_dir};
+pub use registration::record;
+pub use survey::{RelayInfo, ask, find, named, published, survey};
+
+use crate::pad::Seen;
+use crate::sys::dir::Dir;
+use scratchpad_proto::Ranges;
+use std::io::{self, Write};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub const OPERATOR_ONLY: &str = "only the operator may do that, and this command runs inside an agent";
+
+pub fn to_ranges(seen: &Seen) -> Ranges {
+    seen.ranges().map(|range| range.into_inner()).collect()
+}
+
+pub fn from_ranges(ranges: &Ranges) -> Seen {
+    let mut seen = Seen::default();
+    ranges.iter().for_each(|&(first, last)| seen.insert_range(first..=last));
+    seen
+}
+
+pub fn unix_time() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+/// Writes a frame as `draft` and renames it, so that a reader finds all of it or nothing.
+pub fn replace_with_frame(folder: &Dir, draft: &str, name: &str, message: &impl serde::Serialize) -> io::Result<()> {
+    folder.fresh_file(draft)?.write_all(&scratchpad_proto::encode(message).map_err(io::Error::other)?)?;
+    folder.rename(draft, folder, name)
+}

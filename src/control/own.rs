@@ -1,0 +1,96 @@
+//! The relay of the agent that runs this command.
+
+use super::connection::{Connection, accepted, no_answer, unexpected_answer};
+use super::place::{MAIL, Place};
+use crate::pad::{PadRef, SectionNo};
+use crate::store::Store;
+use crate::sys::dir::Dir;
+use scratchpad_proto::{Ack, Act, MAX_PAYLOAD, Reply, Report, Request, Vouched};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub const RELAY_VARIABLE: &str = "SCRATCHPAD_RELAY";
+/// Names the variable in which the agent's host keeps its conversation's id.
+pub const CONVERSATION_VARIABLE: &str = "SCRATCHPAD_CONVERSATION_FROM";
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct OwnRelay {
+    socket: PathBuf,
+    secret: String,
+    conversation: Option<String>,
+}
+
+impl OwnRelay {
+    /// `None` outside `exec`.
+    pub fn from_env() -> Option<Self> {
+        let address = std::env::var(RELAY_VARIABLE).ok().filter(|address| !address.is_empty())?;
+        let (socket, secret) = address.rsplit_once('#').unwrap_or((&address, ""));
+        let conversation = std::env::var(CONVERSATION_VARIABLE).and_then(std::env::var).ok();
+        Some(Self { socket: socket.into(), secret: secret.into(), conversation })
+    }
+
+    /// For a caller that was told the conversation in some other way, as a hook is.
+    pub fn in_conversation(self, id: Option<String>) -> Self {
+        Self { conversation: id.or(self.conversation), ..self }
+    }
+
+    pub fn tell(&self, store: &Store, act: Act) -> io::Result<Ack> {
+        let place = self.socket.file_stem().and_then(|id| Place::new(store, id.to_str()?)).filter(Place::is_alive);
+        let place = place.ok_or_else(|| {
+            io::Error::other(format!("the relay in {RELAY_VARIABLE} has ended, or serves a store other than this one"))
+        })?;
+        let (nonce, report) = (getrandom::u64()?, Report { act, conversation: self.conversation.clone() });
+        let request = Request::Report(Vouched::new(&self.secret, report, super::unix_time(), nonce));
+        let deadline = Instant::now() + PATIENCE;
+        let reply = match Connection::open(&self.socket) {
+            Ok(mut connection) => connection.send(&request).and_then(|()| connection.receive(deadline)),
+            // The relay is alive, so something stands in between.
+            Err(refusal) => by_mail(&place, &request, nonce, deadline).map_err(|error| match error.kind() {
+                ErrorKind::Other | ErrorKind::TimedOut => error,
+                _ => io::Error::other(format!(
+                    "a sandbox is in the way: connecting failed ({refusal}) and so did writing a file ({error}); \
+                     let the agent's commands write {}",
+                    super::relays_dir(store).display()
+                )),
+            }),
+        };
+        match reply? {
+            Reply::Ack(ack) => Ok(ack),
+            _ => Err(unexpected_answer()),
+        }
+    }
+}
+
+/// The pads that an answer says are due. Refs are checked, since an answer that came as a file could be anyone's.
+pub fn due_in(ack: &Ack) -> Vec<(PadRef, SectionNo)> {
+    ack.due.iter().filter_map(|due| Some((due.pad.parse().ok()?, due.since))).collect()
+}
+
+fn by_mail(place: &Place, request: &Request, nonce: u64, deadline: Instant) -> io::Result<Reply> {
+    let mail = place.folder()?.subdir(&place.file_name(MAIL))?;
+    let [draft, sent, answer] = ["draft", "request", "reply"].map(|kind| format!("{nonce:016x}.{kind}"));
+    super::replace_with_frame(&mail, &draft, &sent, request)?;
+    // Answers take well under a millisecond, far less than it takes to give back a file watch.
+    let mut nap = Duration::from_micros(100);
+    loop {
+        std::thread::sleep(nap);
+        if let Some(reply) = take_reply(&mail, &answer)? {
+            return accepted(reply);
+        }
+        if Instant::now() >= deadline {
+            return mail.remove_if_present(&sent).and(Err(no_answer()));
+        }
+        nap = (nap * 2).min(Duration::from_millis(20));
+    }
+}
+
+fn take_reply(mail: &Dir, name: &str) -> io::Result<Option<Reply>> {
+    let frame = match mail.read(name, 2 * MAX_PAYLOAD as u64) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        frame => frame?,
+    };
+    mail.remove_if_present(name)?;
+    let decoded = scratchpad_proto::decode(&frame).map_err(io::Error::other)?;
+    decoded.map(|(reply, _)| Some(reply)).ok_or_else(unexpected_answer)
+}

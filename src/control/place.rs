@@ -1,0 +1,135 @@
+//! Where one relay's files are. `exec`, `relay` and `doctor` all decide it here.
+
+use crate::store::Store;
+use crate::sys::dir::{Access, Dir, read_up_to};
+use scratchpad_proto::{MAX_PAYLOAD, Reply, Status};
+use sha2::{Digest, Sha256};
+use std::collections::BTreeSet;
+use std::fs::{self, TryLockError};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// `sun_path` holds 104 bytes on macOS, a NUL among them.
+const LONGEST_SOCKET_PATH: usize = 103;
+pub const LOCK: &str = "lock";
+pub const STATUS: &str = "status";
+pub const MAIL: &str = "mail";
+/// A file on its way to becoming the lock or the status.
+pub const DRAFT: &str = "new";
+const SOCKET: &str = "sock";
+
+pub fn relays_dir(store: &Store) -> PathBuf {
+    store.root().join("relays")
+}
+
+/// The same for every spelling of the store's path.
+pub fn store_key(store_root: &Path) -> String {
+    let root = store_root.canonicalize().unwrap_or_else(|_| store_root.into());
+    hex::encode(&Sha256::digest(root.as_os_str().as_bytes())[..6])
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    relays: PathBuf,
+    pub id: String,
+}
+
+impl Place {
+    /// `None` unless `id` is `<pid>-<hex digits>`, since it may come from a file name that anyone made up.
+    pub fn new(store: &Store, id: &str) -> Option<Self> {
+        let (pid, random) = id.split_once('-')?;
+        let valid = pid.parse::<u32>().is_ok() && random.bytes().all(|byte| byte.is_ascii_hexdigit());
+        valid.then(|| Self { relays: relays_dir(store), id: id.into() })
+    }
+
+    /// Every relay that has a file, alive or not, by pid.
+    pub fn all(store: &Store) -> Vec<Self> {
+        let relays = relays_dir(store);
+        let folders = [Dir::open_untrusted(&relays), Dir::open_untrusted(&short_folder(&relays))];
+        let names = folders.into_iter().flat_map(|folder| folder.and_then(|folder| folder.names())).flatten();
+        let ids: BTreeSet<_> = names.filter_map(|name| Some(name.split_once('.')?.0.to_owned())).collect();
+        let mut places: Vec<_> = ids.iter().filter_map(|id| Self::new(store, id)).collect();
+        places.sort_by_key(Self::pid);
+        places
+    }
+
+    /// The running relays, by pid.
+    pub fn live(store: &Store) -> Vec<Self> {
+        let Ok(folder) = Dir::open_untrusted(&relays_dir(store)) else { return Vec::new() };
+        let names = folder.names().unwrap_or_default();
+        let places = names.iter().filter_map(|name| Self::new(store, name.strip_suffix(LOCK)?.strip_suffix('.')?));
+        let mut places: Vec<_> = places.filter(|place| place.is_locked_in(&folder)).collect();
+        places.sort_by_key(Self::pid);
+        places
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.id.split('-').next().and_then(|pid| pid.parse().ok()).unwrap_or(0)
+    }
+
+    pub fn file_name(&self, kind: &str) -> String {
+        format!("{}.{kind}", self.id)
+    }
+
+    pub fn path(&self, kind: &str) -> PathBuf {
+        self.relays.join(self.file_name(kind))
+    }
+
+    pub fn folder(&self) -> io::Result<Dir> {
+        Dir::open_untrusted(&self.relays)
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        // The real path decides, so that every spelling of the store's gives the same answer.
+        let beside = self.relays.canonicalize().unwrap_or_else(|_| self.relays.clone()).join(self.file_name(SOCKET));
+        if beside.as_os_str().len() <= LONGEST_SOCKET_PATH {
+            return beside;
+        }
+        short_folder(&self.relays).join(self.file_name(SOCKET))
+    }
+
+    /// Only the lock tells: a sandbox hides pids and refuses connections.
+    pub fn is_alive(&self) -> bool {
+        self.folder().is_ok_and(|folder| self.is_locked_in(&folder))
+    }
+
+    fn is_locked_in(&self, folder: &Dir) -> bool {
+        let lock = folder.file(&self.file_name(LOCK), Access::Read);
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// What the relay last wrote about itself. Any agent can forge it: show it, never act on it.
+    pub fn published(&self) -> Option<Status> {
+        let file = self.folder().ok()?.file(&self.file_name(STATUS), Access::Read).ok()?;
+        match scratchpad_proto::decode(&read_up_to(file, 2 * MAX_PAYLOAD as u64).ok()?) {
+            Ok(Some((Reply::Status(status), _))) => Some(*status),
+            _ => None,
+        }
+    }
+
+    /// All that a relay may leave, each folder after what it holds, the lock last.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let socket = self.socket();
+        let short = socket.ancestors().skip(1).take(2).filter(|_| socket.starts_with(short_root())).map(Path::to_owned);
+        let short: Vec<_> = short.collect();
+        [vec![socket], short, [STATUS, DRAFT, MAIL, LOCK].map(|kind| self.path(kind)).into()].concat()
+    }
+
+    pub fn remove(&self) {
+        // This removes a symlink itself, never what it leads to.
+        let _ = fs::remove_dir_all(self.path(MAIL));
+        for path in self.paths() {
+            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir(&path));
+        }
+    }
+}
+
+/// Not under `TMPDIR`, which differs between a relay and those who look for it.
+pub fn short_root() -> PathBuf {
+    format!("/tmp/scratchpad-{}", nix::unistd::geteuid()).into()
+}
+
+fn short_folder(relays: &Path) -> PathBuf {
+    short_root().join(store_key(relays.parent().unwrap_or(relays)))
+}

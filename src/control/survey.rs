@@ -1,0 +1,86 @@
+//! Finding the running relays and asking them things.
+
+use super::connection::Connection;
+use super::place::Place;
+use crate::error::{Error, Result};
+use crate::pad::join;
+use crate::store::Store;
+use scratchpad_proto::{Reply, Request, Status};
+use serde::Serialize;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// For all relays together, so that hung ones do not add up.
+const SURVEY_PATIENCE: Duration = Duration::from_millis(500);
+/// Long enough for an agent to be ended firmly and started again.
+const ORDER_PATIENCE: Duration = Duration::from_secs(15);
+/// Keeps a survey of many relays under the usual limit on open files.
+const AT_ONCE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RelayInfo {
+    #[serde(flatten)]
+    pub status: Status,
+    pub socket: PathBuf,
+    /// Why the relay gave no answer. The rest is then what it last wrote down.
+    pub problem: Option<String>,
+}
+
+/// What each running relay says of itself now.
+pub fn survey(store: &Store) -> Vec<RelayInfo> {
+    let mut relays = Vec::new();
+    for places in Place::live(store).chunks(AT_ONCE) {
+        let asked: Vec<_> = places.iter().map(|place| open_with(place, &Request::Status)).collect();
+        let deadline = Instant::now() + SURVEY_PATIENCE;
+        for (place, asked) in places.iter().zip(asked) {
+            let (status, problem) = match asked.and_then(|mut connection| connection.receive(deadline)) {
+                Ok(Reply::Status(status)) => (*status, None),
+                _ if !place.is_alive() => continue,
+                // A sandbox that refuses sockets is no fault of the relay's.
+                answer => (
+                    place.published().unwrap_or(Status { pid: place.pid(), ..Status::default() }),
+                    answer
+                        .err()
+                        .filter(|error| error.kind() != ErrorKind::PermissionDenied)
+                        .map(|error| error.to_string()),
+                ),
+            };
+            relays.push(RelayInfo { status, socket: place.socket(), problem });
+        }
+    }
+    relays
+}
+
+/// What each running relay last wrote down. It needs no socket and never waits.
+pub fn published(store: &Store) -> Vec<(Place, Status)> {
+    Place::live(store).into_iter().filter_map(|place| place.published().map(|status| (place, status))).collect()
+}
+
+pub fn named(store: &Store, name: &str) -> Option<(Place, Status)> {
+    published(store).into_iter().find(|(_, status)| status.name.as_deref() == Some(name))
+}
+
+/// The running relay with this name or pid.
+pub fn find(store: &Store, name: &str) -> Result<Place> {
+    let by_pid = || Place::live(store).into_iter().find(|place| name.parse() == Ok(place.pid()));
+    named(store, name).map(|(place, _)| place).or_else(by_pid).ok_or_else(|| {
+        let running =
+            published(store).into_iter().map(|(place, status)| status.name.unwrap_or(place.pid().to_string()));
+        let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
+        Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))
+    })
+}
+
+/// Sends one request and waits for the first reply.
+pub fn ask(place: &Place, request: &Request) -> Result<(Reply, Connection)> {
+    let answered = open_with(place, request)
+        .and_then(|mut connection| Ok((connection.receive(Instant::now() + ORDER_PATIENCE)?, connection)));
+    answered.map_err(|error| Error::io(format_args!("relay {}", place.pid()), error))
+}
+
+fn open_with(place: &Place, request: &Request) -> io::Result<Connection> {
+    let mut connection = Connection::open(&place.socket())?;
+    connection.send(request)?;
+    Ok(connection)
+}

@@ -1,0 +1,92 @@
+//! Codex: its own environment instead of the shared daemon's, and a writable store.
+
+use super::arguments::{Argument, last_value};
+use super::{Additions, Needs};
+use std::path::{Path, PathBuf};
+use toml::{Table, Value};
+
+const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
+
+pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additions) {
+    let config = Config::read(arguments);
+    // `-c` replaces the list that Codex would have used, so that list comes first.
+    let mut roots = config.paths(WRITABLE_ROOTS);
+    roots.extend(needs.writable.iter().cloned());
+    let roots = serde_json::json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
+    let mut overrides = vec![format!("{WRITABLE_ROOTS}={roots}")];
+    additions.shown.push(format!("-c {}", overrides[0]));
+
+    if config.filters_environment() {
+        for (name, value) in &needs.variables {
+            overrides.push(format!("shell_environment_policy.set.{name}={}", serde_json::json!(value)));
+            additions.shown.push(format!("-c shell_environment_policy.set.{name}=…"));
+        }
+    }
+    if config.get("default_permissions").is_some() {
+        let folders = crate::pad::join(needs.writable.iter().map(|path| path.display()), " and ");
+        additions
+            .notes
+            .push(format!("Codex has a permissions profile, which scratchpad cannot widen; let it write {folders}"));
+    }
+    // Last, so that they win over the user's own `-c` and belong to any subcommand.
+    let end = arguments.iter().position(|argument| matches!(argument, Argument::Rest(_))).unwrap_or(arguments.len());
+    arguments.splice(end..end, overrides.iter().map(|setting| Argument::option(&["-c", setting])));
+    if !arguments.iter().any(|argument| argument.is(&["--no-daemon", "--remote"])) {
+        arguments.insert(0, Argument::option(&["--no-daemon"]));
+        additions.shown.insert(0, "--no-daemon".into());
+    }
+}
+
+/// The layers of Codex's configuration, strongest first, each with the folder its paths are relative to.
+struct Config(Vec<(Table, PathBuf)>);
+
+impl Config {
+    fn read(arguments: &[Argument]) -> Self {
+        let file = |folder: &Path, name: &str| {
+            Some((std::fs::read_to_string(folder.join(name)).ok()?.parse().ok()?, folder.to_owned()))
+        };
+        let home = super::expand("${CODEX_HOME:-~/.codex}");
+        let cwd =
+            std::env::current_dir().unwrap_or_default().join(last_value(arguments, &["-C", "--cd"]).unwrap_or("."));
+        let cwd = cwd.canonicalize().unwrap_or(cwd);
+        let profile =
+            last_value(arguments, &["-p", "--profile"]).and_then(|name| file(&home, &format!("{name}.config.toml")));
+        let (user, system) = (file(&home, "config.toml"), file(Path::new("/etc/codex"), "config.toml"));
+
+        // A project's own file counts only if the user trusts the project, or a cloned repository could widen the sandbox.
+        let root = cwd.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+        let folders = || cwd.ancestors().take(root + 1);
+        let trust = |folder: &Path| -> Option<&str> {
+            let (user, _): &(Table, _) = user.as_ref()?;
+            user.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str()
+        };
+        let trusted = folders().find_map(trust) == Some("trusted");
+        let project: Vec<_> =
+            folders().filter(|_| trusted).filter_map(|up| file(&up.join(".codex"), "config.toml")).collect();
+
+        let overrides =
+            arguments.iter().rev().filter_map(|argument| argument.value_of(&["-c", "--config"])).filter_map(|text| {
+                // Codex reads a value that is not TOML as a string.
+                let quoted = || text.split_once('=').and_then(|(key, value)| format!("{key}={value:?}").parse().ok());
+                Some((text.parse().ok().or_else(quoted)?, cwd.clone()))
+            });
+        Self(overrides.chain(project).chain(profile).chain(user.clone()).chain(system).collect())
+    }
+
+    fn get(&self, key: &str) -> Option<(&Value, &Path)> {
+        self.0.iter().find_map(|(table, folder)| {
+            let mut parts = key.split('.');
+            let first = table.get(parts.next()?)?;
+            Some((parts.try_fold(first, |value, part| value.get(part))?, folder.as_path()))
+        })
+    }
+
+    fn paths(&self, key: &str) -> Vec<PathBuf> {
+        let Some((Value::Array(paths), folder)) = self.get(key) else { return Vec::new() };
+        paths.iter().filter_map(Value::as_str).map(|path| folder.join(super::expand(path))).collect()
+    }
+
+    fn filters_environment(&self) -> bool {
+        self.get("shell_environment_policy.inherit").is_some_and(|(value, _)| value.as_str() != Some("all"))
+    }
+}

@@ -1,0 +1,96 @@
+//! The files by which others find this relay and know that it is alive.
+
+use crate::control::place::{DRAFT, LOCK, MAIL, STATUS, short_root};
+use crate::control::{self, Place};
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::sys::dir::Dir;
+use crate::sys::{fatal, lock::Lock};
+use mio::net::UnixListener;
+use scratchpad_proto::{Reply, Status};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const NAMING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Removes its files when dropped.
+pub struct Presence {
+    pub place: Place,
+    folder: Dir,
+    _lock: File,
+}
+
+impl Presence {
+    pub fn create(store: &Store, first: &Status) -> Result<(Self, UnixListener)> {
+        let fault =
+            |error| Error::io(format!("cannot set up a relay in {}", control::relays_dir(store).display()), error);
+        let folder = Dir::open(store.root()).and_then(|root| root.ensure_subdir("relays")).map_err(fault)?;
+        // Shared with other launches; `doctor --fix` and the taking of a name each need the folder to themselves.
+        let claim = if first.name.is_some() { Lock::Exclusive } else { Lock::Shared };
+        claim.take(folder.handle(), Some(Instant::now() + NAMING_PATIENCE)).map_err(fault)?;
+        if let Some((name, (other, _))) =
+            first.name.as_ref().and_then(|name| Some((name, control::named(store, name)?)))
+        {
+            let pid = other.pid();
+            return Err(Error::plain(format!(
+                "the name {name} is taken by relay {pid}; choose another, or `scratchpad relay stop {name}`"
+            )));
+        }
+        Self::occupy(store, folder, first).map_err(fault)
+    }
+
+    fn occupy(store: &Store, folder: Dir, first: &Status) -> io::Result<(Self, UnixListener)> {
+        let id = format!("{}-{:05x}", first.pid, getrandom::u32()? >> 12);
+        let place = Place::new(store, &id).expect("that is the form of an id");
+        fatal::remove(place.paths());
+        let lock = folder.fresh_file(&place.file_name(LOCK))?;
+        let presence = Self { place, folder, _lock: lock };
+        let listener = bind(&presence.place.socket())?;
+        presence.folder.ensure_subdir(&presence.place.file_name(MAIL))?;
+        presence.publish(first)?;
+        // Last, so that a relay that counts as alive can be reached.
+        presence._lock.lock()?;
+        presence.folder.handle().unlock()?;
+        Ok((presence, listener))
+    }
+
+    pub fn publish(&self, status: &Status) -> io::Result<()> {
+        let [draft, name] = [DRAFT, STATUS].map(|kind| self.place.file_name(kind));
+        control::replace_with_frame(&self.folder, &draft, &name, &Reply::Status(Box::new(status.clone())))
+    }
+
+    pub fn mail(&self) -> io::Result<Dir> {
+        self.folder.subdir(&self.place.file_name(MAIL))
+    }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        self.place.remove();
+    }
+}
+
+fn bind(socket: &Path) -> io::Result<UnixListener> {
+    let (Some(folder), true) = (socket.parent(), socket.starts_with(short_root())) else {
+        return UnixListener::bind(socket);
+    };
+    let attempt = || {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let root = fs::symlink_metadata(short_root())?;
+        if !root.is_dir() || root.uid() != nix::unistd::geteuid().as_raw() || root.mode() & 0o077 != 0 {
+            return Err(io::Error::other(format!(
+                "{} is not a private folder of yours; remove it",
+                short_root().display()
+            )));
+        }
+        UnixListener::bind(socket)
+    };
+    // A relay that is ending removes these folders if it finds them empty.
+    (0..5)
+        .map(|_| attempt())
+        .find(|bound| !matches!(bound, Err(error) if error.kind() == ErrorKind::NotFound))
+        .unwrap_or_else(attempt)
+}

@@ -1,0 +1,47 @@
+//! What a named agent needs to come back after its relay has gone. It holds nothing from the environment.
+
+use super::user_dirs;
+use crate::control::place::store_key;
+use crate::pad::{Author, PadRef, Seen};
+use crate::store::Store;
+use crate::wake::prompt::Prompt;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Membership {
+    #[serde(rename = "ref")]
+    pub pad: PadRef,
+    #[serde(rename = "as")]
+    pub author: Author,
+    pub seen: Seen,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+    pub conversation: Option<String>,
+    /// The pads named at launch. `pads` follows the agent's own joining and leaving.
+    pub launched_on: Vec<(PadRef, Author)>,
+    pub pads: Vec<Membership>,
+    pub learned: Option<Prompt>,
+    /// How the agent ended, once it has.
+    pub ended: Option<String>,
+}
+
+impl Record {
+    /// `name` has been checked to be a plain word.
+    pub fn path(store: &Store, name: &str) -> PathBuf {
+        user_dirs::state().join("launches").join(store_key(store.root())).join(format!("{name}.json"))
+    }
+
+    pub fn load(store: &Store, name: &str) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(Self::path(store, name)).ok()?).ok()
+    }
+
+    pub fn save(&self, store: &Store, name: &str) -> std::io::Result<()> {
+        user_dirs::write_private(&Self::path(store, name), &serde_json::to_vec_pretty(self)?)
+    }
+}

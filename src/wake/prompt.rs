@@ -1,0 +1,284 @@
+//! What an agent's input box holds, judged by position and attributes and never by words.
+
+use super::screen::{Screen, style_of};
+use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::{Color, NamedColor};
+use serde::{Deserialize, Serialize};
+
+/// The look of one agent's input box.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompt {
+    /// What the box's first row begins with; any one of these.
+    pub marks: Vec<String>,
+    pub bold: bool,
+    /// The exact attributes of the mark's last glyph in an empty box, as SGR parameters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub style: Option<String>,
+    /// Where text starts.
+    pub column: usize,
+    pub cursor: Caret,
+    pub placeholder: Placeholder,
+    #[serde(rename = "box")]
+    pub outline: Outline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Caret {
+    #[default]
+    Any,
+    Visible,
+    /// An inverse cell where the cursor is parked.
+    Drawn,
+}
+
+/// How a hint in an empty box differs from a draft with the cursor at its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Placeholder {
+    /// Dim or grey, if there is one.
+    #[default]
+    Faint,
+    /// Dim, if there is one.
+    Dim,
+    /// There always is one, dim.
+    AlwaysDim,
+    /// There always is one, two cells in.
+    Indented,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outline {
+    /// No border at the right.
+    #[default]
+    Open,
+    /// A border at the right.
+    Sides,
+    /// Between the last two full-width rules.
+    Rules,
+    /// No border at the right, and a row without text below.
+    Band,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sight {
+    Empty,
+    /// The box holds exactly our line.
+    Ours,
+    /// An Enter went in as a newline.
+    OursAndNewline,
+    /// Our line ends at the cursor, but in another field or beside other text.
+    Stray,
+    Draft,
+    /// The cursor is not in the box: a dialog, a menu, or a layout we do not know.
+    Elsewhere,
+}
+
+/// What the screen alone cannot tell.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// The line we typed, if it may still be there.
+    pub line: Option<&'a str>,
+    /// The operator has pressed a key since their last Enter.
+    pub maybe_drafting: bool,
+    /// The agent was told to use no colours, so its hints look like text.
+    pub unstyled: bool,
+}
+
+impl Prompt {
+    pub fn check(&self) -> Result<(), &'static str> {
+        let fits = |mark: &String| !mark.trim().is_empty() && mark.chars().count() <= self.column;
+        let usable = !self.marks.is_empty() && self.marks.iter().all(fits);
+        usable.then_some(()).ok_or("needs marks that are not blank and end by `column`; `scratchpad probe` prints one")
+    }
+
+    /// The empty text field that the cursor is in, whichever that is.
+    pub fn of_empty_field(screen: &Screen) -> Option<Self> {
+        let cursor = screen.cursor();
+        let row = screen.row(cursor.y);
+        let glyph = row[..cursor.x].iter().rfind(|cell| !is_blank(cell))?;
+        let prompt = Self {
+            marks: vec![row[..cursor.x].iter().map(|cell| cell.c).collect()],
+            bold: glyph.flags.contains(Flags::BOLD),
+            style: Some(parameters_of(glyph)),
+            column: cursor.x,
+            cursor: if cursor.visible { Caret::Visible } else { Caret::Drawn },
+            placeholder: Placeholder::Faint,
+            outline: if right_border(row, cursor.x).is_some() { Outline::Sides } else { Outline::Open },
+        };
+        (screen.takes_pastes() && prompt.is_empty_on(screen)).then_some(prompt)
+    }
+
+    pub fn is_empty_on(&self, screen: &Screen) -> bool {
+        self.look(screen, Context::default()) == Sight::Empty
+    }
+
+    pub fn look(&self, screen: &Screen, context: Context) -> Sight {
+        let cursor = screen.cursor();
+        let row = screen.row(cursor.y);
+        let caret_shows = match self.cursor {
+            Caret::Any => true,
+            Caret::Visible => cursor.visible,
+            Caret::Drawn => row.get(cursor.x).is_none_or(|cell| cell.flags.contains(Flags::INVERSE)),
+        };
+        let border = right_border(row, cursor.x);
+        let right = &row[cursor.x..border.unwrap_or(row.len())];
+        let is_box = |top| {
+            caret_shows
+                && border.is_some() == (self.outline == Outline::Sides)
+                && self.marks_row(screen.row(top))
+                && (self.outline != Outline::Rules || top > 0 && is_rule(screen.row(top - 1)))
+        };
+        let ends_here = self.ends_at(screen, cursor.y, context);
+
+        if let Some(found) = context.line.and_then(|line| find_before_cursor(screen, line, self.column)) {
+            let alone = found.x == self.column && is_box(found.y) && ends_here && right.iter().all(is_blank);
+            match (alone, found.newline) {
+                (true, false) => return Sight::Ours,
+                (true, true) if cursor.x == self.column => return Sight::OursAndNewline,
+                (false, false) => return Sight::Stray,
+                // The echo of a submitted line, with the cursor below it.
+                (_, true) => {}
+            }
+        }
+        if cursor.x == self.column && is_box(cursor.y) && ends_here && self.is_hint(right, context) {
+            let glyph = row[..cursor.x].iter().rfind(|cell| !is_blank(cell));
+            let styled =
+                self.style.as_ref().is_none_or(|style| glyph.is_some_and(|cell| parameters_of(cell) == *style));
+            return if styled { Sight::Empty } else { Sight::Elsewhere };
+        }
+        let first_row =
+            (0..=cursor.y).rev().find(|&y| self.marks_row(screen.row(y)) || !self.is_indented(screen.row(y)));
+        if cursor.x >= self.column && first_row.is_some_and(is_box) { Sight::Draft } else { Sight::Elsewhere }
+    }
+
+    fn marks_row(&self, row: &[Cell]) -> bool {
+        self.marks.iter().any(|mark| {
+            let Some(cells) = row.get(..mark.chars().count()) else { return false };
+            let bold =
+                || cells.iter().rfind(|cell| !is_blank(cell)).is_some_and(|cell| cell.flags.contains(Flags::BOLD));
+            cells.iter().map(|cell| cell.c).eq(mark.chars()) && (!self.bold || bold())
+        })
+    }
+
+    fn is_indented(&self, row: &[Cell]) -> bool {
+        row.iter().take(self.column).all(|cell| is_blank(cell) || is_side(cell))
+            && !row.get(self.column).is_some_and(is_decoration)
+    }
+
+    /// Whether the box has no further row of text below row `y`.
+    fn ends_at(&self, screen: &Screen, y: usize, context: Context) -> bool {
+        let mut below = (y + 1..screen.rows()).map(|y| screen.row(y));
+        let Some(next) = below.next() else { return true };
+        match self.outline {
+            Outline::Rules => is_rule(next) && !below.any(is_rule),
+            Outline::Band => next.iter().all(|cell| is_blank(cell) || is_decoration(cell)),
+            // A footer can look like a draft's second row; only the keys tell them apart.
+            Outline::Open | Outline::Sides => {
+                let text = |cell: &Cell| !(is_blank(cell) || is_decoration(cell) || is_faint(cell));
+                !(context.maybe_drafting && self.is_indented(next) && next.get(self.column).is_some_and(text))
+            }
+        }
+    }
+
+    /// Whether the cells from the cursor on are blank or a placeholder.
+    fn is_hint(&self, cells: &[Cell], context: Context) -> bool {
+        let [under_cursor, rest @ ..] = cells else { return false };
+        let quiet = match self.placeholder {
+            Placeholder::AlwaysDim => return is_dim(under_cursor) && !is_blank(under_cursor),
+            Placeholder::Indented => return cells.iter().position(|cell| !is_blank(cell)) == Some(2),
+            Placeholder::Dim => is_dim,
+            Placeholder::Faint => is_faint,
+        };
+        // A drawn cursor takes the style away from the hint's first letter.
+        let drawn_on_hint = under_cursor.flags.contains(Flags::INVERSE) && rest.first().is_some_and(quiet);
+        let hint_or_blank = |cell| is_blank(cell) || quiet(cell);
+        let cannot_be_a_draft = context.unstyled && !context.maybe_drafting && !rest.iter().any(is_inverse);
+        (drawn_on_hint || hint_or_blank(under_cursor)) && rest.iter().all(hint_or_blank) || cannot_be_a_draft
+    }
+}
+
+struct Found {
+    y: usize,
+    x: usize,
+    /// The cursor is on a row of its own below the line.
+    newline: bool,
+}
+
+/// Where `line` starts, if it ends at the cursor. It may be wrapped anywhere, losing a space at the break.
+fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Found> {
+    /// A row that ends this near the edge may have pushed the cursor to the next.
+    const MARGIN: usize = 5;
+    let cursor = screen.cursor();
+    let line: Vec<char> = line.chars().collect();
+    let (mut left, mut newline) = (&line[..], false);
+    for y in (0..=cursor.y).rev() {
+        let row = screen.row(y);
+        let is_text = |cell: &Cell| !(is_blank(cell) || is_side(cell));
+        let text_end = row.iter().rposition(is_text).map_or(0, |x| x + 1);
+        let cells = &row[..if y == cursor.y { cursor.x } else { text_end }];
+        let same = |cells: &[Cell], text: &[char]| cells.iter().map(|cell| cell.c).eq(text.iter().copied());
+        if left.len() == line.len() && y < cursor.y {
+            newline = text_end + MARGIN < row.len();
+        }
+        if let Some(x) = cells.len().checked_sub(left.len()).filter(|&x| same(&cells[x..], left)) {
+            return Some(Found { y, x, newline });
+        }
+        // A continuation row is indented, or repeats a gutter as wide as the mark.
+        let starts = [cells.iter().position(is_text).unwrap_or(cells.len()), column.min(cells.len())];
+        left = starts.iter().find_map(|&start| {
+            let at = left.len().checked_sub(cells.len() - start)?;
+            (same(&cells[start..], &left[at..]) && (at < left.len() || y == cursor.y)).then(|| &left[..at])
+        })?;
+        left = left.strip_suffix(&[' ']).unwrap_or(left);
+    }
+    None
+}
+
+fn right_border(row: &[Cell], from: usize) -> Option<usize> {
+    row.iter().rposition(|cell| !is_blank(cell)).filter(|&x| x >= from && is_side(&row[x]))
+}
+
+/// A session's name may interrupt a rule, but not at its ends.
+fn is_rule(row: &[Cell]) -> bool {
+    [row.first(), row.last()].iter().all(|end| end.is_some_and(|cell| cell.c == '─'))
+}
+
+fn parameters_of(cell: &Cell) -> String {
+    style_of(cell).trim_matches(|c: char| !c.is_ascii_digit()).to_owned()
+}
+
+fn is_blank(cell: &Cell) -> bool {
+    cell.c.is_whitespace()
+}
+
+fn is_side(cell: &Cell) -> bool {
+    "│┃║|▌▐▏▕┆┊╎".contains(cell.c)
+}
+
+/// Box drawing, blocks and braille dots.
+fn is_decoration(cell: &Cell) -> bool {
+    matches!(cell.c, '\u{2500}'..='\u{259f}' | '\u{2800}'..='\u{28ff}')
+}
+
+fn is_inverse(cell: &Cell) -> bool {
+    cell.flags.contains(Flags::INVERSE)
+}
+
+fn is_dim(cell: &Cell) -> bool {
+    cell.flags.contains(Flags::DIM)
+}
+
+fn is_faint(cell: &Cell) -> bool {
+    let grey = match cell.fg {
+        Color::Named(name) => name == NamedColor::BrightBlack,
+        Color::Indexed(index) => matches!(index, 8 | 59 | 102 | 145 | 238..=249),
+        Color::Spec(rgb) => {
+            let (low, high) = (rgb.r.min(rgb.g).min(rgb.b), rgb.r.max(rgb.g).max(rgb.b));
+            high - low <= 32 && low >= 68 && high <= 178
+        }
+    };
+    grey || is_dim(cell)
+}

@@ -1,0 +1,233 @@
+//! What the agent has drawn, what it reports about itself, and when each row last changed.
+
+mod guard;
+mod model;
+mod modes;
+mod paint;
+
+pub use guard::unfinished_character;
+pub use paint::style_of;
+
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::Line;
+use alacritty_terminal::term::{TermMode, cell::Cell};
+use alacritty_terminal::vte::ansi::{Color, Processor};
+use guard::{Guard, Piece};
+use model::{Extent, Model, Unbuffered};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+/// Rows are compared at most this often, so that a flood pays for parsing alone.
+const COMPARE_EVERY: Duration = Duration::from_millis(10);
+/// A synchronized update that stays open this long is shown as it is, as terminals do.
+const FRAME_TIMEOUT: Duration = Duration::from_millis(150);
+/// For an agent that does not mark its frames, a pause this long ends one.
+const FRAME_GAP: Duration = Duration::from_millis(20);
+const MAX_STATUS_RECORDS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cursor {
+    pub y: usize,
+    /// One past the last column after a character was written there.
+    pub x: usize,
+    pub visible: bool,
+}
+
+pub struct Screen {
+    guard: Guard,
+    parser: Processor<Unbuffered>,
+    model: Model,
+    extent: Extent,
+    title: String,
+    /// The state last reported with OSC 7501, by record id.
+    status: BTreeMap<String, String>,
+    /// The model failed, and the agent has not cleared the screen since.
+    lost: bool,
+    /// Per row: a hash of its cells, and when that last changed.
+    history: Vec<(u64, Instant)>,
+    last_output: Instant,
+    compared: Instant,
+    dirty: bool,
+}
+
+impl Screen {
+    pub fn new(rows: u16, columns: u16, now: Instant) -> Self {
+        let extent = Extent::new(rows, columns);
+        Self {
+            guard: Guard::default(),
+            parser: Processor::new(),
+            model: Model::new(extent, Default::default()),
+            extent,
+            title: String::new(),
+            status: BTreeMap::new(),
+            lost: false,
+            history: Vec::new(),
+            last_output: now,
+            compared: now,
+            dirty: true,
+        }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8], now: Instant) {
+        if now >= self.compared + COMPARE_EVERY && !self.model.in_frame {
+            self.compare_rows(now);
+        }
+        self.model.answers.0.borrow_mut().clear();
+        self.change(now, |screen| {
+            let Self { guard, parser, model, title, status, .. } = screen;
+            guard.feed(bytes, |piece| match piece {
+                Piece::Bytes(bytes) => parser.advance(model, bytes),
+                Piece::Osc(payload) => read_osc(&String::from_utf8_lossy(payload), title, status, model),
+            });
+        });
+        self.lost &= !self.model.cleared;
+    }
+
+    pub fn resize(&mut self, rows: u16, columns: u16, now: Instant) {
+        self.extent = Extent::new(rows, columns);
+        self.model.modes.region = None;
+        self.change(now, |screen| screen.model.term.resize(screen.extent));
+    }
+
+    /// A failure of the model must not end the agent: it starts again, blank and untrusted.
+    fn change(&mut self, now: Instant, apply: impl FnOnce(&mut Self)) {
+        (self.last_output, self.dirty) = (now, true);
+        if catch_unwind(AssertUnwindSafe(|| apply(self))).is_err() {
+            self.model = Model::new(self.extent, self.model.modes.clone());
+            (self.parser, self.guard, self.lost) = (Processor::new(), Guard::default(), true);
+        }
+    }
+
+    /// Brings `last_change` up to date. A change is dated by the last output, which errs towards later.
+    pub fn compare_rows(&mut self, now: Instant) {
+        if std::mem::take(&mut self.dirty) {
+            self.compared = now;
+            self.history.resize(self.rows(), (0, self.last_output));
+            for y in 0..self.rows() {
+                let hash = hash_row(self.row(y));
+                if self.history[y].0 != hash {
+                    self.history[y] = (hash, self.last_output);
+                }
+            }
+        }
+    }
+
+    /// When a cell in the first `rows` rows last changed.
+    pub fn last_change(&self, rows: usize) -> Instant {
+        self.history.iter().take(rows).map(|(_, changed)| *changed).max().unwrap_or(self.last_output)
+    }
+
+    /// Equal for equal cells in the first `rows` rows.
+    pub fn fingerprint(&self, rows: usize) -> u64 {
+        self.history.iter().take(rows).fold(0, |all: u64, (hash, _)| all.rotate_left(7) ^ hash)
+    }
+
+    pub fn last_output(&self) -> Instant {
+        self.last_output
+    }
+
+    /// From when on the screen is not visibly half drawn, if no more output comes.
+    pub fn whole_at(&self) -> Instant {
+        let open = self.model.in_frame || !self.between_sequences();
+        self.last_output + if open { FRAME_TIMEOUT } else { Duration::ZERO }
+    }
+
+    /// Stricter than `whole_at`: also waits out the pieces of a frame that is not marked as one.
+    pub fn settles_at(&self) -> Instant {
+        self.whole_at().max(self.last_output + if self.model.draws_frames { Duration::ZERO } else { FRAME_GAP })
+    }
+
+    pub fn is_settled(&self, now: Instant) -> bool {
+        now >= self.settles_at()
+    }
+
+    pub fn between_sequences(&self) -> bool {
+        self.guard.between_sequences()
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.lost
+    }
+
+    /// What a terminal would answer to the bytes fed last.
+    pub fn take_answers(&mut self) -> Vec<u8> {
+        self.model.answers.0.take()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.model.term.screen_lines()
+    }
+
+    pub fn row(&self, y: usize) -> &[Cell] {
+        &self.model.term.grid()[Line(y as i32)][..]
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        let cursor = &self.model.term.grid().cursor;
+        Cursor {
+            y: cursor.point.line.0 as usize,
+            x: cursor.point.column.0 + usize::from(cursor.input_needs_wrap),
+            visible: self.model.modes.is_on(modes::SHOW_CURSOR),
+        }
+    }
+
+    pub fn takes_pastes(&self) -> bool {
+        self.model.modes.is_on(modes::BRACKETED_PASTE)
+    }
+
+    pub fn takes_focus_reports(&self) -> bool {
+        self.model.modes.is_on(modes::FOCUS_REPORTS)
+    }
+
+    pub fn on_alternate_screen(&self) -> bool {
+        self.model.term.mode().contains(TermMode::ALT_SCREEN)
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Whether the agent reports this state, such as `working`, with OSC 7501.
+    pub fn reports(&self, state: &str) -> bool {
+        self.status.values().any(|reported| reported == state)
+    }
+}
+
+fn read_osc(payload: &str, title: &mut String, status: &mut BTreeMap<String, String>, model: &Model) {
+    match payload.split_once(';') {
+        Some(("0" | "2", text)) => *title = text.replace(char::is_control, ""),
+        Some(("7501", fields)) => {
+            let field = |key| fields.split(':').find_map(|field| field.strip_prefix(key));
+            match (field("state="), field("id=").unwrap_or_default()) {
+                (Some("clear"), "") => status.clear(),
+                (Some("clear"), id) => drop(status.remove(id)),
+                (Some(state), id) if id.is_empty() || status.len() < MAX_STATUS_RECORDS || status.contains_key(id) => {
+                    status.insert(id.into(), state.into());
+                }
+                _ => {}
+            }
+        }
+        Some(("10", "?")) => model.answers.add("\x1b]10;rgb:dddd/dddd/dddd\x1b\\"),
+        Some(("11", "?")) => model.answers.add("\x1b]11;rgb:0000/0000/0000\x1b\\"),
+        _ => {}
+    }
+}
+
+fn hash_row(row: &[Cell]) -> u64 {
+    let colour = |colour| match colour {
+        Color::Named(name) => name as u64,
+        Color::Indexed(index) => 1 << 16 | u64::from(index),
+        Color::Spec(rgb) => u64::from(u32::from_be_bytes([1, rgb.r, rgb.g, rgb.b])),
+    };
+    let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+    for cell in row {
+        hasher.write_u64(u64::from(cell.c) << 16 | u64::from(cell.flags.bits()));
+        hasher.write_u64(colour(cell.fg) << 32 | colour(cell.bg));
+    }
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,59 @@
+use super::*;
+
+fn screen_of(output: &str) -> Screen {
+    let mut screen = Screen::new(6, 20, Instant::now());
+    screen.feed(output.as_bytes(), Instant::now());
+    screen
+}
+
+#[test]
+fn a_repaint_of_the_same_cells_is_no_change() {
+    let start = Instant::now();
+    let at = |seconds| start + Duration::from_secs(seconds);
+    let mut screen = Screen::new(4, 20, start);
+    screen.feed(b"top\x1b[4H12:00", at(1));
+    screen.feed(b"\x1b[2J\x1b[Htop\x1b[4H12:01", at(2));
+    screen.compare_rows(at(3));
+    assert_eq!((screen.last_change(3), screen.last_change(4)), (at(1), at(2)));
+}
+
+#[test]
+fn a_repaint_reproduces_cells_cursor_and_modes() {
+    let modes = "\x1b[>1u\x1b[?1049h\x1b[>7u\x1b[?2004h\x1b[?1003h\x1b[?25l\x1b[>4;2m\x1b]0;t\x07\x1b[2;5r";
+    let original = screen_of(&format!("{modes}\x1b[1;31mred\x1b[0;2;48;2;1;2;3m日本e\u{301}\r\n\x1b[0;94mx\x1b[3;4H"));
+    let copy = screen_of(&original.repaint());
+    assert!((0..6).all(|y| copy.row(y) == original.row(y)));
+    assert_eq!((copy.cursor(), copy.title(), copy.undo()), (original.cursor(), "t", original.undo()));
+    assert_eq!(copy.text(), "red日本e\u{301}\nx");
+    assert_eq!(screen_of(&(original.repaint() + &original.undo())).undo(), "");
+}
+
+#[test]
+fn combining_marks_are_capped_per_cell() {
+    let screen = screen_of(&"\u{301}".repeat(5000).replacen("", "e", 1));
+    assert_eq!(screen.text().chars().count(), 9);
+}
+
+#[test]
+fn a_failed_model_is_untrusted_until_a_redraw_and_keeps_its_modes() {
+    let mut screen = screen_of("\x1b[?2004hhello");
+    screen.change(Instant::now(), |_| panic!("the model failed"));
+    screen.feed(b"more", Instant::now());
+    assert!(screen.is_lost() && screen.takes_pastes());
+    screen.feed(b"\x1b[2J\x1b[Hfresh", Instant::now());
+    assert_eq!((screen.is_lost(), screen.text().as_str()), (false, "fresh"));
+}
+
+#[test]
+fn random_output_and_sizes_never_escape_as_a_panic() {
+    let pieces =
+        ["\x1b[", "\x1b]", "\x1b", "9", ";", "H", "r", "@", "L", "b", "?6h", "4h", "日", "\u{301}", "\n", "\x07"];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut screen = screen_of("");
+    for _ in 0..3000 {
+        let output: String = (0..30).map(|_| random.choice(pieces).unwrap()).collect();
+        screen.feed(output.as_bytes(), Instant::now());
+        screen.resize(random.u16(0..8), random.u16(0..12), Instant::now());
+        assert!(screen.cursor().y < screen.rows() && !screen.repaint().is_empty());
+    }
+}

@@ -1,0 +1,69 @@
+//! The waits and budgets that a user may change.
+
+use serde::{Deserialize, Deserializer, de::Error};
+use std::time::Duration;
+
+const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timings {
+    /// How long no cell may have changed.
+    #[serde(deserialize_with = "duration")]
+    pub rest: Duration,
+    /// How long the operator may not have pressed a key.
+    #[serde(deserialize_with = "duration")]
+    pub key_quiet: Duration,
+    /// How long a pasted line may take to show.
+    #[serde(deserialize_with = "duration")]
+    pub look: Duration,
+    /// How long an Enter may take to empty the box.
+    #[serde(deserialize_with = "duration")]
+    pub retry: Duration,
+    /// The first wait after a line was not taken. It doubles.
+    #[serde(deserialize_with = "duration")]
+    pub restage: Duration,
+    /// The first wait for an agent that took a nudge to read. It doubles.
+    #[serde(deserialize_with = "duration")]
+    pub reminder: Duration,
+    /// Where both doublings stop.
+    #[serde(deserialize_with = "duration")]
+    pub longest_gap: Duration,
+    /// How long a wake is held before a host that allows it is nudged mid-turn.
+    #[serde(deserialize_with = "duration")]
+    pub mid_turn: Duration,
+    /// How long a wake is held on something only a person can clear before they are told.
+    #[serde(deserialize_with = "duration")]
+    pub notify: Duration,
+}
+
+impl Default for Timings {
+    fn default() -> Self {
+        Self {
+            rest: Duration::from_millis(1200),
+            key_quiet: Duration::from_secs(1),
+            look: Duration::from_secs(3),
+            retry: Duration::from_secs(3),
+            restage: Duration::from_secs(60),
+            reminder: Duration::from_secs(300),
+            longest_gap: Duration::from_secs(3600),
+            mid_turn: Duration::from_secs(10),
+            notify: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Timings {
+    /// `first`, doubled `times` times.
+    pub fn doubled(&self, first: Duration, times: u32) -> Duration {
+        first.saturating_mul(2u32.saturating_pow(times)).min(self.longest_gap.max(first))
+    }
+}
+
+pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let parsed = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| Duration::try_from(signed).ok());
+    parsed.filter(|duration| *duration <= LONGEST).ok_or_else(|| {
+        D::Error::custom(format!("{text:?} is not a duration of up to 720h, such as \"1.2s\" or \"5m\""))
+    })
+}

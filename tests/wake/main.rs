@@ -1,0 +1,6 @@
+//! The wake rules without a process: on recorded screens, and on a simulated clock.
+
+mod properties;
+mod recorded;
+mod schedule;
+mod simulation;

@@ -1,0 +1,96 @@
+//! Replays the real agents' output. A mark `label: Sight [Veto]` says what must be seen there.
+
+use scratchpad::wake::host::{Host, Hosts};
+use scratchpad::wake::prompt::{Context, Prompt, Sight};
+use scratchpad::wake::screen::Screen;
+use std::time::Instant;
+
+const LINE: &str = "scratchpad notification 'new activity — run: scratchpad pad read default-ab3k9x --since 12'";
+const CONTEXT: Context = Context { line: Some(LINE), maybe_drafting: true, unstyled: false };
+
+/// Calls `check(host, expected, screen)` at each mark of each recording, and reports all complaints together.
+fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, &str, &Screen) -> Option<String>) {
+    let hosts = Hosts::new(Default::default()).unwrap();
+    let (mut complaints, mut marks) = (Vec::new(), 0);
+    for path in glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/wake/recordings/*.cast")).unwrap().flatten() {
+        let (name, text) = (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+        let host = hosts.named(name.split('-').next().unwrap()).unwrap();
+        let header: serde_json::Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
+        let side = |key: &str| header[key].as_u64().unwrap() as u16;
+        let mut screen = Screen::new(side("height"), side("width"), Instant::now());
+        for line in text.lines().skip(1) {
+            let (_, kind, data): (f64, String, String) = serde_json::from_str(line).unwrap();
+            let mut rest = if kind == "o" { data.as_bytes() } else { &[] };
+            while !rest.is_empty() {
+                screen.feed(rest.split_off(..chunk().min(rest.len())).unwrap(), Instant::now());
+            }
+            if let Some((label, expected)) = data.rsplit_once(": ").filter(|_| kind == "m") {
+                marks += 1;
+                complaints
+                    .extend(check(host, expected, &screen).map(|complaint| format!("{name} at {label}: {complaint}")));
+            }
+        }
+    }
+    assert!(marks > 250 && complaints.is_empty(), "of {marks} marks:\n{}", complaints.join("\n"));
+}
+
+fn judged_as_marked(host: &Host, expected: &str, screen: &Screen) -> Option<String> {
+    let veto = host.veto(screen).map_or(String::new(), |veto| format!(" {veto:?}"));
+    let judged = format!("{:?}{veto}", host.prompt.look(screen, CONTEXT));
+    (judged != expected).then(|| format!("{judged}, not {expected}"))
+}
+
+#[test]
+fn every_mark_is_judged_rightly_in_whole_chunks() {
+    at_every_mark(|| usize::MAX, judged_as_marked);
+}
+
+#[test]
+fn every_mark_is_judged_rightly_a_byte_at_a_time() {
+    at_every_mark(|| 1, judged_as_marked);
+}
+
+#[test]
+fn every_mark_is_judged_rightly_in_random_chunks() {
+    let mut random = fastrand::Rng::with_seed(7);
+    at_every_mark(|| random.usize(1..40), judged_as_marked);
+}
+
+#[test]
+fn a_host_is_recognised_at_its_empty_prompt_and_never_taken_for_another() {
+    let hosts = Hosts::new(Default::default()).unwrap();
+    at_every_mark(
+        || usize::MAX,
+        |host, expected, screen| {
+            let recognised: Vec<_> =
+                hosts.iter().filter(|other| other.is_on(screen)).map(|other| &other.name).collect();
+            let right = if expected.starts_with("Empty") { vec![&host.name] } else { vec![] };
+            (recognised != right).then(|| format!("recognised as {recognised:?}"))
+        },
+    );
+}
+
+/// As if the three had no table: a mark learned at any of their empty prompts must not pass a dialog or a draft.
+#[test]
+fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
+    let mut learned = Vec::new();
+    at_every_mark(
+        || usize::MAX,
+        |host, expected, screen| {
+            let field = Prompt::of_empty_field(screen).filter(|_| expected.starts_with("Empty"));
+            learned.extend(field.map(|field| (host.name.clone(), field)).filter(|pair| !learned.contains(pair)));
+            None
+        },
+    );
+    assert!(["claude", "codex", "gemini"].iter().all(|name| learned.iter().any(|(host, _)| host == name)));
+    at_every_mark(
+        || usize::MAX,
+        |host, expected, screen| {
+            let sights =
+                learned.iter().filter(|(name, _)| *name == host.name).map(|(_, prompt)| prompt.look(screen, CONTEXT));
+            let mut open = sights.filter(|sight| matches!(sight, Sight::Empty | Sight::Ours));
+            open.find(|sight| expected.split(' ').next() != Some(&format!("{sight:?}")))
+                .map(|sight| format!("{sight:?}, not {expected}"))
+        },
+    );
+}
