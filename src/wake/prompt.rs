@@ -221,7 +221,7 @@ fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Foun
         let cells = &row[..if y == cursor.y { cursor.x } else { text_end }];
         let same = |cells: &[Cell], text: &[char]| cells.iter().map(|cell| cell.c).eq(text.iter().copied());
         if left.len() == line.len() && y < cursor.y {
-            newline = text_end + MARGIN < row.len();
+            newline = text_end + if cursor.x < column { 0 } else { MARGIN } < row.len();
         }
         if let Some(x) = cells.len().checked_sub(left.len()).filter(|&x| same(&cells[x..], left)) {
             return Some(Found { y, x, newline });
@@ -230,7 +230,9 @@ fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Foun
         let starts = [cells.iter().position(is_text).unwrap_or(cells.len()), column.min(cells.len())];
         left = starts.iter().find_map(|&start| {
             let at = left.len().checked_sub(cells.len() - start)?;
-            (same(&cells[start..], &left[at..]) && (at < left.len() || y == cursor.y)).then(|| &left[..at])
+            // A mark with nothing behind it is the next prompt, below the echo of a submitted line.
+            let bare_cursor_row = y == cursor.y && start == starts[0];
+            (same(&cells[start..], &left[at..]) && (at < left.len() || bare_cursor_row)).then(|| &left[..at])
         })?;
         left = left.strip_suffix(&[' ']).unwrap_or(left);
     }
