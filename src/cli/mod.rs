@@ -2,9 +2,16 @@
 
 pub mod activity;
 pub mod args;
+mod completion;
+mod doctor;
 mod inbox;
+mod init;
 pub mod output;
 pub mod pad;
+mod project;
+mod rules;
+mod skills;
+mod version;
 mod views;
 
 use std::process::ExitCode;
@@ -40,6 +47,14 @@ enum Command {
     #[command(subcommand)]
     Pad(pad::Command),
     Inbox(inbox::Inbox),
+    #[command(subcommand)]
+    Project(project::Command),
+    Rules(rules::StoreRules),
+    Init(init::Init),
+    Doctor(doctor::Doctor),
+    Skills(skills::Skills),
+    Completion(completion::Completion),
+    Version(version::Version),
 }
 
 impl Cli {
@@ -48,6 +63,13 @@ impl Cli {
         match self.command {
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
+            Command::Project(command) => command.run(global),
+            Command::Rules(command) => command.run(global),
+            Command::Init(command) => command.run(global),
+            Command::Doctor(command) => command.run(global),
+            Command::Skills(command) => command.run(global),
+            Command::Completion(command) => command.run(global),
+            Command::Version(command) => command.run(global),
         }
     }
 }

@@ -6,13 +6,31 @@ use std::io;
 use super::output::Text;
 use crate::pad::rules::Rules;
 use crate::pad::{Head, Owed, join, time};
-use crate::store::now;
+use crate::store::{PadSummary, now};
 
 fn cell(prefix: &str, value: Option<impl Display>) -> String {
     value.map(|value| format!("{prefix}{value}")).unwrap_or_default()
 }
 
+fn pad_row(summary: &PadSummary) -> [String; 7] {
+    let (pad, dash) = (summary.pad.to_string(), || "-".to_owned());
+    let (count, last_ts) = (summary.section_count.to_string(), time::stamp(summary.last_ts).to_string());
+    match &summary.unreadable {
+        Some(why) => [pad, dash(), dash(), dash(), dash(), dash(), format!("(unreadable: {why})")],
+        None if summary.protected => [pad, count, dash(), dash(), last_ts, "yes".into(), "(protected)".into()],
+        None => {
+            let (authors, last_author) = (join(&summary.authors, ", "), summary.last_author.to_string());
+            [pad, count, authors, last_author, last_ts, String::new(), summary.title.clone()]
+        }
+    }
+}
+
 impl Text {
+    pub fn pads(&mut self, pads: &[PadSummary]) -> io::Result<()> {
+        let header = ["REF", "SECTIONS", "AUTHORS", "LAST AUTHOR", "LAST TS", "PROT", "TITLE"];
+        self.table(header, pads.iter().map(pad_row))
+    }
+
     pub fn contents(&mut self, heads: &[Head]) -> io::Result<()> {
         let row = |head: &Head| {
             [

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::error::{Error, Result};
@@ -24,6 +25,15 @@ pub fn age(then: i64, now: i64) -> String {
         seconds @ ..DAY => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / DAY),
     }
+}
+
+/// A moment given as a duration before `now`, in RFC 3339, or as a local date with an optional time.
+pub fn parse_moment(text: &str, now: i64, zone: impl FnOnce() -> TimeZone) -> Result<i64> {
+    let ago = || Some(now - parse_duration(text).ok()?.as_secs() as i64);
+    let local = || Some(zone().to_timestamp(text.parse().ok()?).ok()?.as_second());
+    parse(text).or_else(ago).or_else(local).ok_or_else(|| {
+        Error::plain(format!("{text:?} is not a time; write it like 2h, 2026-07-01, 2026-07-01T10:30 or in RFC 3339"))
+    })
 }
 
 /// `90s`, `1h30m`, `100ms`, `1.5d` or `0`.

@@ -51,7 +51,7 @@ impl Store {
         let (password, hash) = request.protect.then(password::generate).transpose()?.unzip();
         header.password = hash;
         let mut head = draft.head(author, &Outline::default(), header.created)?;
-        head.acked = Some(rules.digest.into()).filter(|digest: &Box<str>| !digest.is_empty());
+        head.acked = (!rules.digest.is_empty()).then(|| rules.digest.into());
 
         let failed = |cause| self.write_error(format_args!("cannot create a pad in project {project}"), cause);
         let projects = self.ensure_projects().map_err(failed)?;

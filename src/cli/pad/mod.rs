@@ -1,12 +1,18 @@
 //! `scratchpad pad …`
 
 mod create;
+mod delete;
 mod get;
 mod list;
 mod message;
 mod post;
+mod purge;
 mod read;
+mod rules;
+mod search;
+mod tasks;
 mod wait;
+mod who;
 
 use std::process::ExitCode;
 
@@ -28,6 +34,12 @@ pub enum Command {
     Get(get::Get),
     Wait(wait::Wait),
     List(list::List),
+    Tasks(tasks::Tasks),
+    Who(who::Who),
+    Rules(rules::Rules),
+    Search(search::Search),
+    Delete(delete::Delete),
+    Purge(purge::Purge),
 }
 
 impl Command {
@@ -39,6 +51,12 @@ impl Command {
             Command::Get(command) => command.run(global),
             Command::Wait(command) => command.run(global),
             Command::List(command) => command.run(global),
+            Command::Tasks(command) => command.run(global),
+            Command::Who(command) => command.run(global),
+            Command::Rules(command) => command.run(global),
+            Command::Search(command) => command.run(global),
+            Command::Delete(command) => command.run(global),
+            Command::Purge(command) => command.run(global),
         }
     }
 }

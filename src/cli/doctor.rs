@@ -1,0 +1,60 @@
+use std::io;
+use std::process::ExitCode;
+
+use super::Global;
+use super::output::Text;
+use crate::error::Result;
+use crate::pad::join;
+use crate::store::{Report, StoreReport};
+
+/// Check the installation and the store
+///
+/// Says which store is in use and why, and lists faults: unknown config keys, unreadable pads, stray files. The exit
+/// code is 0 whatever it finds.
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad doctor
+  scratchpad doctor --content --json")]
+pub struct Doctor {
+    /// Also list every pad
+    #[arg(long)]
+    content: bool,
+    /// Print only the findings
+    #[arg(long)]
+    verdict: bool,
+}
+
+impl Doctor {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let report = Report::new(global.dir.as_deref(), self.content);
+        global.output().print(&report, |text| {
+            if !self.verdict || self.content {
+                print_facts(text, &report)?;
+            }
+            report.verdict.iter().try_for_each(|finding| text.line(format_args!("- {finding}")))
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print_facts(text: &mut Text, report: &Report) -> io::Result<()> {
+    text.field("binary", format_args!("{} ({})", report.binary, report.version))?;
+    text.optional_field("store", report.dir.as_ref())?;
+    text.optional_field("chosen by", report.dir_source)?;
+    text.optional_field("name", report.display_name.as_ref())?;
+    text.optional_field("MCP socket", report.socket.as_ref().filter(|_| report.socket_live))?;
+    report.store.iter().try_for_each(|store| print_store(text, store))?;
+    if !report.content.is_empty() {
+        text.blank()?;
+        text.pads(&report.content)?;
+    }
+    text.blank()
+}
+
+fn print_store(text: &mut Text, store: &StoreReport) -> io::Result<()> {
+    text.field("projects", store.project_count)?;
+    text.field("pads", store.pad_count)?;
+    text.optional_field("latest pad", store.last_pad.as_ref())?;
+    text.optional_field("store rules", store.store_rules.then_some(&store.rules_digest))?;
+    text.optional_field("project rules", (!store.project_rules.is_empty()).then(|| join(&store.project_rules, ", ")))
+}

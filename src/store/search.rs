@@ -1,0 +1,189 @@
+//! Searching titles and bodies.
+
+use std::cmp::Reverse;
+
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Serialize;
+
+use super::Store;
+use super::file::{Open, PadFile};
+use crate::error::{Code, Error, Result};
+use crate::pad::{Author, Head, Kind, PadRef, Project, SectionNo};
+
+const EXCERPT_CHARS: usize = 140;
+
+#[derive(Clone, Debug, Default)]
+pub struct SearchRequest {
+    pub pattern: String,
+    pub regexp: bool,
+    pub word: bool,
+    pub case_sensitive: bool,
+    pub project: Option<Project>,
+    /// Only this pad. A protected pad is searched only when it is named here.
+    pub pad: Option<PadRef>,
+    pub password: Option<String>,
+    pub exclude_pads: Vec<PadRef>,
+    pub author: Option<String>,
+    pub kind: Option<Kind>,
+    /// Unix seconds, both exclusive.
+    pub before: Option<i64>,
+    pub after: Option<i64>,
+    /// Sort all hits by time, instead of grouping them by pad, latest pad first.
+    pub oldest: bool,
+    /// 0 for all.
+    pub limit: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Hit {
+    #[serde(rename = "ref")]
+    pub pad: PadRef,
+    pub section: SectionNo,
+    /// The line of the file; `None` for a hit in the title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    pub author: Author,
+    pub ts: i64,
+    pub text: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct SearchResult {
+    pub hits: Vec<Hit>,
+    /// Before `limit`.
+    pub total_hits: usize,
+    pub pads_searched: usize,
+    /// Protected or unreadable pads, each with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<String>,
+}
+
+impl SearchRequest {
+    fn compile(&self) -> Result<Regex> {
+        if self.pattern.trim().is_empty() {
+            return Err(Code::InvalidInput.error("the pattern is blank"));
+        }
+        let build = |pattern: &str| {
+            RegexBuilder::new(pattern).case_insensitive(!self.case_sensitive).build().map_err(|cause| {
+                Code::InvalidInput
+                    .error(format!("the pattern is not usable; without --regexp it is taken literally\n{cause}"))
+            })
+        };
+        let pattern = if self.regexp { self.pattern.clone() } else { regex::escape(&self.pattern) };
+        let plain = build(&pattern)?;
+        if self.word { build(&format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")) } else { Ok(plain) }
+    }
+
+    fn admits(&self, head: &Head) -> bool {
+        self.author.as_ref().is_none_or(|name| name == head.author.as_str())
+            && self.kind.is_none_or(|kind| kind == head.kind)
+            && self.before.is_none_or(|before| head.ts < before)
+            && self.after.is_none_or(|after| head.ts > after)
+    }
+
+    /// The time of the pad's last section, and its hits in file order.
+    fn search(&self, regex: &Regex, mut file: PadFile) -> Result<(i64, Vec<Hit>)> {
+        let outline = file.outline()?;
+        let (mut hits, mut buffer, mut lines) = (Vec::new(), Vec::new(), LineCounter::default());
+        for head in outline.heads.iter().filter(|head| self.admits(head)) {
+            let hit = |line, text| Hit {
+                pad: file.pad.clone(),
+                section: head.n,
+                line,
+                author: head.author.clone(),
+                ts: head.ts,
+                text,
+            };
+            if regex.is_match(head.title.as_bytes()) {
+                hits.push(hit(None, head.title.clone()));
+            }
+            let body = file.bytes(head.span.body, (head.span.end - head.span.body) as usize, &mut buffer)?;
+            // A literal that is not in the body is in none of its lines. An anchored expression may be.
+            if !self.regexp && !regex.is_match(body) {
+                continue;
+            }
+            let mut start = 0;
+            for (index, end) in memchr::memchr_iter(b'\n', body).chain([body.len()]).enumerate() {
+                let line = &body[std::mem::replace(&mut start, end + 1)..end];
+                let line = line.strip_suffix(b"\r").unwrap_or(line);
+                if !line.is_empty()
+                    && let Some(found) = regex.find(line)
+                {
+                    hits.push(hit(Some(lines.at(&file, head.span.body)? + index), excerpt(line, found.start())));
+                }
+            }
+        }
+        Ok((outline.last_ts(), hits))
+    }
+}
+
+/// Counts lines only as far as there are hits.
+#[derive(Default)]
+struct LineCounter {
+    offset: u64,
+    newlines: usize,
+    buffer: Vec<u8>,
+}
+
+impl LineCounter {
+    /// The number of the line at `offset`, which is not before the one last asked for.
+    fn at(&mut self, file: &PadFile, offset: u64) -> Result<usize> {
+        while self.offset < offset {
+            let chunk = file.bytes(self.offset, (offset - self.offset).min(64 * 1024) as usize, &mut self.buffer)?;
+            self.newlines += memchr::memchr_iter(b'\n', chunk).count();
+            self.offset += chunk.len() as u64;
+        }
+        Ok(self.newlines + 1)
+    }
+}
+
+/// The part of `line` around the match at `at`.
+fn excerpt(line: &[u8], at: usize) -> String {
+    let expand = |bytes| String::from_utf8_lossy(bytes).replace('\t', "    ");
+    let text = expand(line);
+    let text = text.trim();
+    let length = text.chars().count();
+    if length <= EXCERPT_CHARS {
+        return text.into();
+    }
+    let position = expand(&line[..at]).trim_start().chars().count();
+    let start = position.saturating_sub(EXCERPT_CHARS / 3).min(length - EXCERPT_CHARS);
+    let ellipsis = |is_cut: bool| is_cut.then_some('…');
+    let window = text.chars().skip(start).take(EXCERPT_CHARS);
+    ellipsis(start > 0).into_iter().chain(window).chain(ellipsis(start + EXCERPT_CHARS < length)).collect()
+}
+
+impl Store {
+    pub fn search(&self, request: &SearchRequest) -> Result<SearchResult> {
+        let regex = request.compile()?;
+        let search_unprotected = |pad: &PadRef, file: Result<PadFile>| {
+            (!request.exclude_pads.contains(pad)).then(|| match file? {
+                file if file.header.password.is_none() => request.search(&regex, file),
+                _ => Err(Error::plain(format!("pad {pad} is protected; search it with --pad and its password"))),
+            })
+        };
+        let outcomes = match &request.pad {
+            Some(pad) => vec![Some(Ok(request.search(&regex, self.open_to_read(pad, request.password.as_deref())?)?))],
+            None => self.map_pads(request.project.as_ref(), Open::Read, search_unprotected)?,
+        };
+
+        let (mut result, mut pads) = (SearchResult::default(), Vec::new());
+        for outcome in outcomes.into_iter().flatten() {
+            match outcome {
+                Ok(found) => pads.push(found),
+                Err(error) => result.skipped.push(error.to_string()),
+            }
+        }
+        pads.sort_by_key(|(last_ts, _)| Reverse(*last_ts));
+        result.pads_searched = pads.len();
+        result.hits = pads.into_iter().flat_map(|(_, hits)| hits).collect();
+        result.total_hits = result.hits.len();
+        if request.oldest {
+            result.hits.sort_by_key(|hit| hit.ts);
+        }
+        if request.limit > 0 {
+            result.hits.truncate(request.limit);
+        }
+        Ok(result)
+    }
+}
