@@ -1,0 +1,15 @@
+//! The pad commands, tested through the real binary.
+
+mod commands;
+mod continuation;
+mod docs;
+mod durability;
+mod files;
+mod marks;
+mod rules;
+mod sample;
+mod store;
+mod support;
+mod tail;
+mod tasks;
+mod waiting;

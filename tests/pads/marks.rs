@@ -1,0 +1,79 @@
+//! Read marks and the inbox.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Home, column};
+
+#[test]
+fn read_new_shows_each_section_once() {
+    let (home, pad) = Home::with_pad();
+    let new = || home.read(&format!("{pad} --new --as c"), "n");
+    home.post(&pad, "b", "");
+    assert_eq!([new(), new()], [json!([1, 2]), json!([])]);
+    home.post(&pad, "a", "");
+    home.post(&pad, "b", "");
+    home.ok(&format!("pad read {pad} --section 4 --as c"));
+    home.ok(&format!("pad get {pad} --as c"));
+    home.post(&pad, "c", "");
+    assert_eq!([new(), new()], [json!([3]), json!([])]);
+}
+
+#[test]
+fn posting_does_not_hide_an_unread_question() {
+    let (home, pad) = Home::with_pad();
+    home.post(&pad, "b", "--to c");
+    home.post(&pad, "c", "");
+    let inbox = || home.json(&format!("pad get {pad} --as c"))["inbox"].clone();
+    assert_eq!([column(&inbox()["unread"], "n"), column(&inbox()["owes"], "what")], [json!([2]), json!(["§2"])]);
+    assert_eq!(home.read(&format!("{pad} --new --as c"), "n"), json!([2]));
+    assert_eq!(inbox(), json!({"since": 3, "unread": []}));
+}
+
+#[test]
+fn without_marks_an_author_starts_after_their_last_post() {
+    let (home, pad) = Home::with_pad();
+    home.post(&pad, "b", "");
+    home.post(&pad, "c", "");
+    home.ok(&format!("pad read {pad} --as b"));
+    let state = home.root().join("projects/default/_state");
+    for file in state.read_dir().unwrap() {
+        fs::write(file.unwrap().path(), "not JSON").unwrap();
+    }
+    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([3]));
+    fs::remove_dir_all(state).unwrap();
+    home.post(&pad, "b", "");
+    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([3]));
+}
+
+#[test]
+fn a_number_that_is_used_again_is_unread_again() {
+    let (home, pad) = Home::with_pad();
+    let short = home.text(&pad);
+    home.post(&pad, "b", "");
+    home.ok(&format!("pad read {pad} --as a"));
+    home.edit(&pad, |_| short);
+    home.post(&pad, "c", "");
+    assert_eq!(home.read(&format!("{pad} --new --as a"), "author"), json!(["c"]));
+}
+
+#[test]
+fn the_inbox_lists_commands_that_empty_it() {
+    let home = Home::new();
+    let [addressed, joined, elsewhere, for_another] = [(); 4].map(|()| home.create());
+    home.post(&addressed, "b", "--to \"o'b x\"");
+    for pad in [&joined, &for_another] {
+        home.post(pad, "\"o'b x\"", "");
+    }
+    home.post(&joined, "b", "");
+    home.post(&elsewhere, "b", "");
+    home.post(&for_another, "b", "--to a");
+
+    let due = home.ok("inbox --as \"o'b x\"");
+    assert!(due.lines().count() == 2 && due.contains(&addressed) && due.contains(&joined), "{due}");
+    for command in due.lines() {
+        assert!(home.ok(command.strip_prefix("scratchpad ").unwrap()).contains("- b - Title"));
+    }
+    assert_eq!(home.ok("inbox --as \"o'b x\""), "");
+}
