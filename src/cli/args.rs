@@ -91,6 +91,11 @@ impl As {
         parsed(flag_or_variable(self.author.as_deref(), "SCRATCHPAD_AUTHOR").as_deref())
     }
 
+    /// Whether the name is on the command line.
+    pub fn is_given(&self) -> bool {
+        self.author.is_some()
+    }
+
     pub fn required(&self) -> Result<Author> {
         self.optional()?.ok_or_else(|| Error::plain("say who you are: pass --as NAME or set SCRATCHPAD_AUTHOR"))
     }

@@ -50,6 +50,11 @@ impl Output {
         written.and_then(|()| text.out.flush()).map_err(|cause| Error::io("cannot print the result", cause))
     }
 
+    /// Prints at once what the JSON will carry later.
+    pub fn plain(&mut self, as_text: impl FnOnce(&mut Text) -> io::Result<()>) -> Result<()> {
+        if self.json { Ok(()) } else { self.print(&(), as_text) }
+    }
+
     /// Adds remarks on stderr, unless the JSON carries them.
     pub fn aside(&self, remarks: impl FnOnce(&mut Text) -> io::Result<()>) {
         if !self.json {

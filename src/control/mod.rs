@@ -3,12 +3,16 @@
 
 pub mod attached;
 mod connection;
+pub mod due;
+mod leftovers;
 mod own;
 pub mod place;
+pub mod receipts;
 mod registration;
 mod survey;
 
 pub use connection::Connection;
+pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
 pub use place::{Place, relays_dir};
 pub use registration::record;

@@ -35,9 +35,13 @@ impl OwnRelay {
         Self { conversation: id.or(self.conversation), ..self }
     }
 
+    /// Its files in `store`, if it is running there.
+    pub fn place(&self, store: &Store) -> Option<Place> {
+        Place::new(store, self.socket.file_stem()?.to_str()?).filter(Place::is_alive)
+    }
+
     pub fn tell(&self, store: &Store, act: Act) -> io::Result<Ack> {
-        let place = self.socket.file_stem().and_then(|id| Place::new(store, id.to_str()?)).filter(Place::is_alive);
-        let place = place.ok_or_else(|| {
+        let place = self.place(store).ok_or_else(|| {
             io::Error::other(format!("the relay in {RELAY_VARIABLE} has ended, or serves a store other than this one"))
         })?;
         let (nonce, report) = (getrandom::u64()?, Report { act, conversation: self.conversation.clone() });

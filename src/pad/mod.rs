@@ -21,7 +21,7 @@ pub use draft::Draft;
 pub use head::{Carried, Head, Kind, Span, Status};
 pub use header::Header;
 pub use names::{Author, PadRef, Project};
-pub use outline::{Outline, Turn};
+pub use outline::{Addressed, Outline, Turn};
 pub use owed::{Marks, Owed, Participant};
 pub use scan::{Scanner, UNCOMMITTED};
 pub use seen::Seen;

@@ -28,6 +28,16 @@ impl Turn {
 }
 
 /// `authors` in order of first appearance, without the program.
+/// Who a section is meant for.
+#[derive(Clone, Debug, Default)]
+pub struct Addressed {
+    pub section: SectionNo,
+    pub author: Author,
+    pub recipients: Vec<Author>,
+    /// It is also for anyone who follows the pad without having posted.
+    pub broadcast: bool,
+}
+
 pub(super) fn distinct<'a>(authors: impl IntoIterator<Item = &'a Author>) -> Vec<Author> {
     let mut met = std::collections::BTreeSet::new();
     authors.into_iter().filter(|author| !author.is_program() && met.insert(*author)).cloned().collect()
@@ -89,9 +99,8 @@ impl Outline {
         }
     }
 
-    /// Who section `n` is meant for: its `to`, a task event's owners and opener, or else the pad's other authors.
-    pub fn recipients(&self, n: SectionNo) -> Vec<Author> {
-        let Some(head) = self.section(n) else { return Vec::new() };
+    /// Who a section is meant for: its `to`, a task event's owners and opener, or else the pad's other authors.
+    pub fn addressed(&self, head: &Head) -> Addressed {
         let task = head.task.filter(|_| head.is_task_event()).and_then(|task| self.task(task));
         let mut names = match task {
             _ if !head.to.is_empty() => distinct(&head.to),
@@ -99,6 +108,6 @@ impl Outline {
             None => self.authors(),
         };
         names.retain(|name| *name != head.author);
-        names
+        Addressed { section: head.n, author: head.author.clone(), recipients: names, broadcast: head.is_broadcast() }
     }
 }

@@ -35,6 +35,11 @@ use crate::wake::Waker;
 use scratchpad_proto::Size;
 use std::time::Instant;
 
+/// Removes what a relay that was killed had outside the store.
+pub fn remove_private_files(relay_id: &str) {
+    drop(launch::Private::of(relay_id));
+}
+
 struct Relay {
     poll: mio::Poll,
     signals: signal_hook_mio::v1_0::Signals,

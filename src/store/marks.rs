@@ -79,8 +79,18 @@ pub(super) fn starting_point(marks: &Marks, outline: &Outline, author: &Author) 
 }
 
 impl Store {
+    /// Everyone's read marks. Never blocks.
+    pub fn marks(&self, pad: &PadRef) -> Marks {
+        self.open_project(pad.project()).map(|project| load(&project, pad)).unwrap_or_default()
+    }
+
+    /// The folder to watch for changes of the marks.
+    pub fn marks_dir(&self, pad: &PadRef) -> std::path::PathBuf {
+        self.project_dir(pad).join(STATE)
+    }
+
     pub(super) fn mark(&self, pad: &PadRef, author: &Author) -> Option<Seen> {
-        load(&self.open_project(pad.project()).ok()?, pad).remove(author)
+        self.marks(pad).remove(author)
     }
 
     /// The read mark, empty if there is none. Never blocks.

@@ -7,7 +7,7 @@ use crate::simulation::{Simulation, is_pointer, ms};
 fn run(seed: u64) -> usize {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut simulation = Simulation::new(Default::default());
-    let with_dialogs = seed % 2 == 0;
+    let with_dialogs = seed.is_multiple_of(2);
     simulation.agent.paint_lag = ms(random.choice([0, 5, 40, 300]).unwrap());
     for _ in 0..60 {
         match random.u8(0..12) {

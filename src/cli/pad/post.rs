@@ -1,10 +1,14 @@
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use super::message::Message;
+use super::receipts::{tell_outcome, tell_who_listens};
 use crate::cli::args::{Password, Ref};
 use crate::cli::output::warn;
-use crate::cli::{Global, activity};
+use crate::cli::{EXIT_UNREAD, Global, activity};
+use crate::control::receipts::{self, Audience, Posted};
 use crate::error::Result;
+use crate::pad::time::parse_duration;
 use crate::pad::{Draft, SectionNo, TaskNo};
 use crate::store::{Activity, HeldFor, PostRequest};
 
@@ -38,6 +42,9 @@ pub struct Post {
     /// The task's new status: open, wip, blocked, done or dropped
     #[arg(long, conflicts_with = "resume")]
     status: Option<String>,
+    /// Wait up to this long for every recipient to read it; if they do not, exit with 4. The post is stored either way
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    confirm: Option<Duration>,
     #[command(flatten)]
     password: Password,
 }
@@ -56,13 +63,22 @@ impl Post {
         })?;
         activity::record(&store, Activity::posted(&posted.pad, &author, posted.section));
         posted.warnings.iter().for_each(warn);
-        global.output().print(&posted, |text| {
+        let mut output = global.output();
+        output.plain(|text| {
             text.optional_field("continued-from", posted.continued_from.as_ref())?;
             text.field("ref", &posted.pad)?;
             text.field("section", posted.section)?;
             text.field("next", posted.next)?;
             text.optional_field(if opened { "opened" } else { "task" }, posted.task.map(|n| format!("T{n}")))
         })?;
-        Ok(ExitCode::SUCCESS)
+        let mut receipts = Audience::of(&store, &posted.pad).receipts(&posted.addressed);
+        tell_who_listens(&receipts);
+        if let Some(patience) = self.confirm {
+            receipts = receipts::confirm(&store, &posted.pad, &posted.addressed, Instant::now() + patience);
+            tell_outcome(&posted.pad, &posted.addressed, &receipts);
+        }
+        let unread = self.confirm.is_some() && !receipts::all_read(&receipts);
+        output.print(&Posted { post: posted, receipts }, |_| Ok(()))?;
+        Ok(if unread { EXIT_UNREAD.into() } else { ExitCode::SUCCESS })
     }
 }

@@ -1,0 +1,188 @@
+//! What became of a post, per recipient. Only a read mark or a relay's own word counts as evidence.
+
+use super::{from_ranges, published, relays_dir};
+use crate::error::{Error, Result};
+use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, keywords};
+use crate::store::{PostResult, Store};
+use crate::sys::watch::Watcher;
+use scratchpad_proto::{PadState, Status, Watching};
+use serde::Serialize;
+use std::time::Instant;
+
+/// Unless all are asked for, at most this many sections are reported.
+const USUAL_SECTIONS: usize = 20;
+
+keywords! {
+    /// From the furthest along to the least.
+    #[derive(PartialOrd, Ord)]
+    Delivery, "receipt state" {
+        Read = "read",
+        Submitted = "submitted",
+        Unconfirmed = "unconfirmed",
+        Held = "held",
+        NotListening = "not listening",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Receipt {
+    pub recipient: Author,
+    pub state: Delivery,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// A post, with where its recipients stand.
+#[derive(Debug, Serialize)]
+pub struct Posted {
+    #[serde(flatten)]
+    pub post: PostResult,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub receipts: Vec<Receipt>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ReceiptsRequest {
+    pub password: Option<String>,
+    pub section: Option<SectionNo>,
+    /// Only this author's sections.
+    pub author: Option<Author>,
+    /// Also the sections that everyone has read.
+    pub all: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ReceiptsResult {
+    #[serde(rename = "ref")]
+    pub pad: PadRef,
+    pub sections: Vec<SectionReceipts>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SectionReceipts {
+    pub section: SectionNo,
+    pub author: Author,
+    pub receipts: Vec<Receipt>,
+}
+
+/// Who listens on one pad, and what each has read, at one moment.
+pub struct Audience<'a> {
+    store: &'a Store,
+    pad: &'a PadRef,
+    marks: Marks,
+    /// Each with its relay's reason for holding.
+    relayed: Vec<(Watching, Option<String>)>,
+}
+
+impl<'a> Audience<'a> {
+    pub fn of(store: &'a Store, pad: &'a PadRef) -> Self {
+        let name = pad.to_string();
+        let on_pad = |Status { watching, held, .. }| {
+            watching
+                .into_iter()
+                .filter(|watching: &Watching| watching.pad == name)
+                .map(move |watching| (watching, held.clone()))
+        };
+        let relayed = published(store).into_iter().flat_map(|(_, status)| on_pad(status)).collect();
+        Self { store, pad, marks: store.marks(pad), relayed }
+    }
+
+    pub fn receipts(&self, post: &Addressed) -> Vec<Receipt> {
+        let mut names = post.recipients.clone();
+        if post.broadcast {
+            let relayed = self.relayed.iter().filter_map(|(watching, _)| watching.author.parse().ok());
+            // Someone who looked in once long ago is not waited for.
+            let readers = self
+                .marks
+                .iter()
+                .filter(|(name, seen)| seen.contains(post.section) || self.store.is_waiting(self.pad, name));
+            for name in relayed.chain(readers.map(|(name, _)| name.clone())) {
+                if name != post.author && !names.contains(&name) {
+                    names.push(name);
+                }
+            }
+        }
+        let receipt = |recipient| {
+            let (state, reason) = self.state_of(&recipient, post.section);
+            Receipt { recipient, state, reason }
+        };
+        names.into_iter().map(receipt).collect()
+    }
+
+    fn state_of(&self, recipient: &Author, section: SectionNo) -> (Delivery, Option<String>) {
+        if self.marks.get(recipient).is_some_and(|seen| seen.contains(section)) {
+            return (Delivery::Read, None);
+        }
+        let relays = self.relayed.iter().filter(|(watching, _)| watching.author == recipient.as_str());
+        match relays.map(|(watching, held)| relayed_state(watching, held, section)).min() {
+            Some(state) if state.0 != Delivery::NotListening => state,
+            _ if self.store.is_waiting(self.pad, recipient) => {
+                (Delivery::Held, Some("its `wait` has not returned yet".into()))
+            }
+            // A wait may have shown the section and ended since the marks were loaded.
+            _ if self.store.seen(self.pad, recipient).contains(section) => (Delivery::Read, None),
+            state => state
+                .unwrap_or((Delivery::NotListening, Some("no relay and no `wait` is running under that name".into()))),
+        }
+    }
+}
+
+fn relayed_state(watching: &Watching, held: &Option<String>, section: SectionNo) -> (Delivery, Option<String>) {
+    let because = |state, reason: &str| {
+        (state, Some(held.clone().filter(|_| state != Delivery::NotListening).unwrap_or(reason.into())))
+    };
+    match watching.state {
+        PadState::Missing => because(Delivery::NotListening, "its relay cannot read the pad"),
+        _ if watching.last < section => because(Delivery::Held, "its relay has not seen the post yet"),
+        _ if !from_ranges(&watching.unread).contains(section) => match from_ranges(&watching.seen).contains(section) {
+            true => (Delivery::Read, None),
+            false => because(Delivery::NotListening, "its relay does not wake it for this section"),
+        },
+        PadState::Submitted => (Delivery::Submitted, Some("the agent took the nudge and has not read yet".into())),
+        PadState::Unconfirmed => {
+            because(Delivery::Unconfirmed, "Enter was pressed, and the line was not seen to leave the box")
+        }
+        _ => because(Delivery::Held, "the nudge is about to be typed"),
+    }
+}
+
+pub fn all_read(receipts: &[Receipt]) -> bool {
+    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state == Delivery::Read)
+}
+
+/// The latest section, and the earlier ones that someone has yet to read.
+pub fn receipts(store: &Store, pad: &PadRef, request: &ReceiptsRequest) -> Result<ReceiptsResult> {
+    let (outline, audience) = (store.outline(pad, request.password.as_deref())?, Audience::of(store, pad));
+    if let Some(n) = request.section.filter(|n| outline.section(*n).is_none()) {
+        return Err(Error::plain(format!("pad {pad} has no section {n}; its last is {}", outline.last())));
+    }
+    let chosen = outline.heads.iter().rev().filter(|head| match request.section {
+        Some(n) => head.n == n,
+        None => request.author.as_ref().is_none_or(|author| head.author == *author),
+    });
+    let reported = chosen.map(|head| outline.addressed(head)).map(|post| SectionReceipts {
+        receipts: audience.receipts(&post),
+        section: post.section,
+        author: post.author,
+    });
+    let is_open = |section: &SectionReceipts| section.receipts.iter().any(|receipt| receipt.state != Delivery::Read);
+    let wanted = reported.enumerate().filter(|(age, section)| request.all || *age == 0 || is_open(section));
+    let mut sections: Vec<_> =
+        wanted.map(|(_, section)| section).take(if request.all { usize::MAX } else { USUAL_SECTIONS }).collect();
+    sections.reverse();
+    Ok(ReceiptsResult { pad: pad.clone(), sections })
+}
+
+/// Sleeps until all recipients have read the section, or until `deadline`, and says where each stands.
+pub fn confirm(store: &Store, pad: &PadRef, post: &Addressed, deadline: Instant) -> Vec<Receipt> {
+    let mut watcher = Watcher::new();
+    watcher.add(&relays_dir(store));
+    watcher.add(&store.marks_dir(pad));
+    loop {
+        let receipts = Audience::of(store, pad).receipts(post);
+        if all_read(&receipts) || Instant::now() >= deadline {
+            return receipts;
+        }
+        watcher.wait(Some(deadline));
+    }
+}
