@@ -52,6 +52,22 @@ struct Line {
     confirmed: bool,
     /// DELs were sent for it, and the screen has not rested since.
     withdrawn: bool,
+    /// Set while the agent may hold the line without having painted it.
+    unpainted: Option<Unpainted>,
+}
+
+#[derive(Clone, Copy)]
+struct Unpainted {
+    since: Instant,
+    /// Characters of earlier tries that were never painted either.
+    earlier: usize,
+}
+
+impl Line {
+    /// How many characters of ours the box may hold.
+    fn length(&self) -> usize {
+        self.text.chars().count() + self.unpainted.map_or(0, |unpainted| unpainted.earlier)
+    }
 }
 
 pub struct Confirmed {
@@ -126,16 +142,26 @@ impl Delivery {
     pub fn interrupt(&mut self, view: &View, can_inject: bool, now: Instant) {
         self.focused_in_vain = None;
         let yielding = |unseen| Phase::Yielding { until: now + YIELD_LOOK, unseen };
-        let left_behind = |line: &Line| !line.confirmed && !line.withdrawn && holds_line(view.sight(Some(&line.text)));
+        let left_behind = self.line.as_ref().filter(|line| can_inject && !line.confirmed && !line.withdrawn);
+        let left_behind = left_behind.map(|line| (view.sight(Some(&line.text)), line.unpainted.is_some()));
         self.phase = match self.phase {
             Phase::Staged { painted, .. } => yielding(painted.is_none()),
             Phase::Entered { .. } => yielding(false),
-            Phase::Idle | Phase::Focusing { .. } if can_inject && self.line.as_ref().is_some_and(left_behind) => {
-                yielding(false)
-            }
-            Phase::Focusing { .. } => Phase::Idle,
+            Phase::Idle | Phase::Focusing { .. } => match left_behind {
+                Some((sight, _)) if holds_line(sight) => yielding(false),
+                Some((Sight::Empty, true)) => yielding(true),
+                _ => Phase::Idle,
+            },
             phase => phase,
         };
+        if self.phase == Phase::Idle {
+            self.trust_the_screen();
+        }
+    }
+
+    /// The line was painted, or an operator's key has gone in behind it and blind DELs would erase that.
+    fn trust_the_screen(&mut self) {
+        self.line.iter_mut().for_each(|line| line.unpainted = None);
     }
 
     pub fn step(&mut self, step: &mut Step) -> Outcome {
@@ -144,6 +170,9 @@ impl Delivery {
         }
         let before = self.phase;
         let sight = step.view.sight(self.line.as_ref().map(|line| line.text.as_str()));
+        if matches!(sight, Sight::Ours | Sight::OursAndNewline) {
+            self.trust_the_screen();
+        }
         let outcome = match self.phase {
             Phase::Idle => self.idle(step, sight),
             Phase::Focusing { until } => self.focusing(step, sight, until),
@@ -235,7 +264,13 @@ impl Delivery {
         if sight == Sight::Empty && self.unconfirmed().is_some() {
             self.confirm(step, "the line left the box");
         }
-        self.line.take_if(|line| sight == Sight::Empty || sight == Sight::Draft && (line.confirmed || line.withdrawn));
+        // An agent that has drawn nothing since the paste may be frozen, with the line in its box.
+        let drawn_at = step.view.screen.last_change(step.view.watched_rows(sight));
+        self.line.take_if(|line| match sight {
+            Sight::Empty => line.unpainted.is_none_or(|unpainted| drawn_at > unpainted.since),
+            Sight::Draft => line.confirmed || line.withdrawn,
+            _ => false,
+        });
         if sight != Sight::Empty {
             return Err(Shut(step.view.hold_for(sight, true), None));
         }
@@ -250,7 +285,8 @@ impl Delivery {
         let text = pointer::nudge(&ticket.due, limit);
         tracing::info!("staging: {text}");
         step.out.extend(paste(&text));
-        self.line = Some(Line { text, ticket, enters: 0, confirmed: false, withdrawn: false });
+        let unpainted = Some(Unpainted { since: step.now, earlier: self.line.as_ref().map_or(0, Line::length) });
+        self.line = Some(Line { text, ticket, enters: 0, confirmed: false, withdrawn: false, unpainted });
         Ok(self.begin(Phase::Staged { until: step.now + step.view.timings.look, painted: None }))
     }
 
@@ -313,6 +349,8 @@ impl Delivery {
         self.phase = Phase::Idle;
         Ok(match sight {
             _ if matches!(obstacle, Some(Hold::Stopped | Hold::Exited | Hold::LineMode)) => None,
+            // The screen is behind the host's report, and the DELs would go to the dialog.
+            Sight::Ours if obstacle == Some(Hold::Dialog) => None,
             Sight::Ours => self.withdraw(step, sight),
             // In another field it was bad luck. In the box itself, the next try would go the same way.
             Sight::Stray if step.view.sight(None) == Sight::Elsewhere => self.withdraw(step, sight),
@@ -356,6 +394,9 @@ impl Delivery {
             }
             return self.wait(step, step.now);
         }
+        if late {
+            self.trust_the_screen();
+        }
         self.wait(step, until)
     }
 
@@ -371,9 +412,8 @@ impl Delivery {
     fn withdraw(&mut self, step: &mut Step, sight: Sight) -> Option<Instant> {
         let line = self.line.as_mut()?;
         tracing::info!("taking the line back");
-        let length = line.text.chars().count() + usize::from(sight == Sight::OursAndNewline);
-        step.out.extend(erase(length));
-        (line.withdrawn, line.enters) = (true, 0);
+        step.out.extend(erase(line.length() + usize::from(sight == Sight::OursAndNewline)));
+        (line.withdrawn, line.enters, line.unpainted) = (true, 0, None);
         self.begin(Phase::Withdrawing { until: step.now + YIELD_GAP })
     }
 

@@ -75,10 +75,12 @@ impl View {
             PtyState::Ready if !self.screen.takes_pastes() => return shut(Hold::NoPaste, None),
             PtyState::Ready => {}
         }
-        if !self.operator.keys.between_units() {
+        if self.operator.keys.in_paste() {
+            return shut(Hold::Pasting, None);
+        } else if !self.operator.keys.between_units() {
             return shut(Hold::Typing, self.operator.keys.gives_up_at());
         }
-        let quiet_at = self.operator.quiet_at(self.timings.key_quiet, self.screen.last_output());
+        let quiet_at = self.operator.quiet_at(self.timings.key_quiet, &self.screen);
         if quiet_at.is_some_and(|at| now < at) {
             return shut(Hold::Typing, quiet_at);
         }

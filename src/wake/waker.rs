@@ -84,7 +84,7 @@ impl Waker {
         let can_inject = self.view.operator.keys.between_units();
         let View { screen, operator, recogniser, .. } = &mut self.view;
         let (mut frame, mut pressed) = (screen.is_settled(now).then_some(&*screen), false);
-        operator.input(bytes, now, |key| {
+        operator.input(bytes, screen, now, |key| {
             recogniser.key(key, frame.take());
             pressed = true;
         });

@@ -124,8 +124,11 @@ impl Screen {
         self.history.iter().take(rows).fold(0, |all: u64, (hash, _)| all.rotate_left(7) ^ hash)
     }
 
-    pub fn last_output(&self) -> Instant {
-        self.last_output
+    /// Equal while the cursor stays in its place and its row keeps its text.
+    pub fn cursor_fingerprint(&self) -> u64 {
+        let (Cursor { y, x, .. }, mut hasher) = (self.cursor(), foldhash::fast::FixedState::default().build_hasher());
+        [y, x].into_iter().chain(self.row(y).iter().map(|cell| cell.c as usize)).for_each(|n| hasher.write_usize(n));
+        hasher.finish()
     }
 
     /// From when on the screen is not visibly half drawn, if no more output comes.
