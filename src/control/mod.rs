@@ -16,7 +16,7 @@ pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
 pub use place::{Place, relays_dir};
 pub use registration::record;
-pub use survey::{RelayInfo, ask, find, named, published, survey};
+pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
 
 use crate::pad::Seen;
 use crate::sys::dir::Dir;

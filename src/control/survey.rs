@@ -29,6 +29,16 @@ pub struct RelayInfo {
 
 /// What each running relay says of itself now.
 pub fn survey(store: &Store) -> Vec<RelayInfo> {
+    let info = |(place, status, problem): (Place, _, _)| RelayInfo { status, socket: place.socket(), problem };
+    answers(store).into_iter().map(info).collect()
+}
+
+/// The same, for choosing which relay to act on: an agent can forge what another has published.
+pub fn asked(store: &Store) -> Vec<(Place, Status)> {
+    answers(store).into_iter().map(|(place, status, _)| (place, status)).collect()
+}
+
+fn answers(store: &Store) -> Vec<(Place, Status, Option<String>)> {
     let mut relays = Vec::new();
     for places in Place::live(store).chunks(AT_ONCE) {
         let asked: Vec<_> = places.iter().map(|place| open_with(place, &Request::Status)).collect();
@@ -46,7 +56,7 @@ pub fn survey(store: &Store) -> Vec<RelayInfo> {
                         .map(|error| error.to_string()),
                 ),
             };
-            relays.push(RelayInfo { status, socket: place.socket(), problem });
+            relays.push((place.clone(), status, problem));
         }
     }
     relays
@@ -63,10 +73,11 @@ pub fn named(store: &Store, name: &str) -> Option<(Place, Status)> {
 
 /// The running relay with this name or pid.
 pub fn find(store: &Store, name: &str) -> Result<Place> {
-    let by_pid = || Place::live(store).into_iter().find(|place| name.parse() == Ok(place.pid()));
-    named(store, name).map(|(place, _)| place).or_else(by_pid).ok_or_else(|| {
-        let running =
-            published(store).into_iter().map(|(place, status)| status.name.unwrap_or(place.pid().to_string()));
+    let relays = asked(store);
+    let found =
+        relays.iter().find(|(place, status)| status.name.as_deref() == Some(name) || name.parse() == Ok(place.pid()));
+    found.map(|(place, _)| place.clone()).ok_or_else(|| {
+        let running = relays.iter().map(|(place, status)| status.name.clone().unwrap_or(place.pid().to_string()));
         let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
         Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))
     })

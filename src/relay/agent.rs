@@ -80,6 +80,10 @@ impl Agent {
         master.end_of_file().map_or(Vec::new(), |byte| vec![byte; 1 + usize::from(mid_line && master.in_line_mode())])
     }
 
+    pub fn in_line_mode(&self) -> bool {
+        self.master.as_ref().is_some_and(Master::in_line_mode)
+    }
+
     pub fn resize(&self, size: Size) {
         let _ = self.master.as_ref().map(|master| master.resize(size));
     }

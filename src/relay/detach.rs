@@ -1,7 +1,7 @@
 //! `exec --detach`: the relay as a daemon, and the report of its start to the command that made it.
 
 use super::settings::Settings;
-use super::{Options, Relay, agent::Agent, start::cannot_start};
+use super::{Options, Relay, start::cannot_start};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::sys::process::{self, Side};
@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 /// An agent that rejects its arguments does so within this.
 const FALSE_START: Duration = Duration::from_millis(250);
+/// A known host may take seconds to read its arguments, and shows when it is up by taking over its terminal.
+const KNOWN_HOST_START: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 pub struct Started {
@@ -23,10 +25,6 @@ type Report = Result<Started, (String, u8)>;
 pub struct Caller(PipeWriter);
 
 impl Caller {
-    pub(super) fn deadline(&self, agent: &Agent) -> Instant {
-        agent.started + FALSE_START
-    }
-
     fn tell(mut self, report: &Report) {
         let _ = writeln!(self.0, "{}", serde_json::json!(report));
     }
@@ -51,12 +49,18 @@ pub fn start(store: Store, options: Options, settings: Settings) -> Result<Start
 }
 
 impl Relay {
+    /// When the caller hears of a start at the latest, if one is waiting.
+    pub(super) fn report_due(&self) -> Option<Instant> {
+        self.caller.as_ref()?;
+        let loading = self.waker.view.recogniser.known_host().is_some() && self.agent.in_line_mode();
+        Some(self.agent.started + if loading { KNOWN_HOST_START } else { FALSE_START })
+    }
+
     pub(super) fn report_start(&mut self, now: Instant) {
-        let screen = &self.waker.view.screen;
-        let known = |caller: &mut Caller| {
-            self.agent.status.is_some() || screen.takes_pastes() || now >= caller.deadline(&self.agent)
-        };
-        let Some(caller) = self.caller.take_if(known) else { return };
+        let known = self.agent.status.is_some()
+            || self.waker.view.screen.takes_pastes()
+            || self.report_due().is_some_and(|due| now >= due);
+        let Some(caller) = self.caller.take_if(|_| known) else { return };
         // Before the caller hears, so that what it asks next finds all in place.
         self.publish();
         let screen = &self.waker.view.screen;

@@ -100,7 +100,7 @@ impl Relay {
             self.pads.deadline(),
             self.waker.deadline(),
             self.life.deadline(now),
-            self.caller.as_ref().map(|caller| caller.deadline(&self.agent)),
+            self.report_due(),
         ];
         deadlines.into_iter().flatten().min().map(|deadline| deadline.saturating_duration_since(now))
     }

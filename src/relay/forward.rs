@@ -17,9 +17,13 @@ impl Relay {
 
     pub(super) fn forward_input(&mut self) {
         let has_room = self.has_room_for_input();
-        let Some(terminal) = self.terminal.as_mut().filter(|terminal| has_room && terminal.may_have_input()) else {
-            return;
-        };
+        let Some(terminal) = self.terminal.as_mut().filter(|terminal| terminal.may_have_input()) else { return };
+        if !has_room {
+            // No read will bring the news while the agent takes no input.
+            return if terminal.is_gone() {
+                self.hang_up()
+            };
+        }
         let mut buffer = std::mem::take(&mut self.buffer);
         match terminal.read(&mut buffer) {
             Typed::Bytes(count) => self.type_keys(&buffer[..count]),

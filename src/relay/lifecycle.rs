@@ -47,13 +47,23 @@ pub struct Life {
     pub restarts: u32,
     /// A signal asked for the end, so a stalled terminal is not waited for.
     hurried: bool,
+    /// When a signal that usually ends an agent was last passed on.
+    signalled_at: Option<Instant>,
     /// Clients that wait for their `stop` or `restart` to be carried out.
     waiting: Vec<Token>,
 }
 
 impl Life {
     pub fn new(max_restarts: u32) -> Self {
-        Self { stage: Stage::Running, max_restarts, failures: 0, restarts: 0, hurried: false, waiting: Vec::new() }
+        Self {
+            stage: Stage::Running,
+            max_restarts,
+            failures: 0,
+            restarts: 0,
+            hurried: false,
+            signalled_at: None,
+            waiting: Vec::new(),
+        }
     }
 
     pub fn is_ending(&self) -> bool {
@@ -61,7 +71,7 @@ impl Life {
     }
 
     pub fn asked_to_end(&mut self) {
-        self.max_restarts = 0;
+        (self.max_restarts, self.signalled_at) = (0, Some(Instant::now()));
         match &mut self.stage {
             Stage::Running => {}
             Stage::Ending { then, .. } => *then = Then::Exit,
@@ -124,6 +134,7 @@ impl Relay {
         self.drain_output();
         self.agent.hang_up();
         self.agent.status = Some(status);
+        self.life.hurried |= self.life.signalled_at.is_some_and(|at| at.elapsed() < GRACE);
         if self.terminal.as_ref().is_none_or(|terminal| terminal.shows_output()) {
             self.show(self.waker.view.screen.undo().as_bytes());
         }
@@ -176,6 +187,7 @@ impl Relay {
         }
         let stalled = self.terminal.as_ref().is_some_and(|terminal| terminal.is_stalled());
         let status = self.agent.status.filter(|_| self.life.stage == Stage::Over && (!stalled || self.life.hurried))?;
+        self.flush_terminal_briefly();
         self.save_record();
         self.presence = None;
         self.end_attachment(&format!("the agent ended with {status}"));

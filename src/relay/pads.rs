@@ -6,12 +6,15 @@ use crate::sys::watch::{Changes, Watcher};
 use crate::wake::ledger::Ledger;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
+use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 /// How much of a pad is scanned between two looks at the keyboard.
 const SCAN_STEP: usize = 256 * 1024;
 /// Releasing a lock raises no file event.
 const LOCK_RETRY: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(100));
+/// Nor does the end of a shortage of descriptors or memory, or a change of permissions.
+const ERROR_RETRY: Duration = Duration::from_secs(1);
 
 struct Followed {
     tail: Tail,
@@ -42,6 +45,7 @@ impl Pads {
 
     /// Watches first; the scan comes second, so that no write falls between the two.
     pub fn follow(&mut self, pad: &PadRef, now: Instant) {
+        self.watcher.add(&self.store.projects_dir());
         self.watcher.add(&self.store.project_dir(pad));
         let followed = self.followed.entry(pad.clone()).or_insert_with(|| Followed {
             tail: Tail::new(&self.store, pad.clone()),
@@ -59,6 +63,10 @@ impl Pads {
     }
 
     pub fn changed(&mut self, changes: &Changes, now: Instant) {
+        // A watch goes with its folder when the folder above is moved, and tells nothing of that.
+        if changes.touches(&self.store.projects_dir()) {
+            self.followed.keys().cloned().collect::<Vec<_>>().iter().for_each(|pad| self.follow(pad, now));
+        }
         for (_, followed) in self.followed.iter_mut().filter(|(pad, _)| changes.touches(&self.store.pad_path(pad))) {
             followed.due = Some(now);
         }
@@ -99,7 +107,8 @@ impl Pads {
                 if followed.problem.replace(format!("{pad} cannot be followed: {error}")).is_none() {
                     tracing::warn!("{pad} cannot be followed: {error}");
                 }
-                (followed.due, followed.rewritten) = (None, true);
+                let may_pass = error.io_kind().is_some_and(|kind| kind != ErrorKind::NotFound);
+                (followed.due, followed.rewritten) = (may_pass.then(|| now + ERROR_RETRY), true);
                 ledger.scanned(pad, None, |_, _| Vec::new(), now);
             }
             Ok(Progress::Current) => {

@@ -1,4 +1,4 @@
-//! What a named agent needs to come back after its relay has gone. It holds nothing from the environment.
+//! What a named agent needs to come back after its relay has gone. It holds no value from the environment.
 
 use super::user_dirs;
 use crate::control::place::store_key;
@@ -17,6 +17,14 @@ pub struct Membership {
     pub seen: Seen,
 }
 
+/// What a team file asked for, beyond the command, the folder and the pads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declared {
+    pub options: Vec<String>,
+    /// Their names only.
+    pub variables: Vec<String>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
@@ -25,6 +33,7 @@ pub struct Record {
     pub conversation: Option<String>,
     /// The pads named at launch. `pads` follows the agent's own joining and leaving.
     pub launched_on: Vec<(PadRef, Author)>,
+    pub declared: Option<Declared>,
     pub pads: Vec<Membership>,
     pub learned: Option<Prompt>,
     /// How the agent ended, once it has.

@@ -1,7 +1,7 @@
 //! Setting a relay up.
 
 use super::launch::{Launcher, Private, Start};
-use super::record::{Membership, Record};
+use super::record::{Declared, Membership, Record};
 use super::settings::Settings;
 use super::{Relay, agent::Agent, alerts::Alerts, cast::Cast, detach::Caller, lifecycle::Life, mailbox::Mailbox};
 use super::{
@@ -33,6 +33,7 @@ pub struct Options {
     pub record: Option<PathBuf>,
     pub wake_for: Selectors,
     pub joins: Vec<Membership>,
+    pub declared: Option<Declared>,
     /// How many failures in a row are answered with a restart.
     pub max_restarts: u32,
     /// An earlier launch to carry on from.
@@ -114,7 +115,7 @@ impl Relay {
             name: options.name,
             files_due: Some(now),
             repaint_owed: false,
-            told: Told::new(launched_on),
+            told: Told::new(launched_on, options.declared),
             mid_line: false,
             buffer: vec![0; BUFFER_SIZE],
             poll,

@@ -1,7 +1,7 @@
 //! What the relay tells others: its status, its launch record, its alerts.
 
 use super::Relay;
-use super::record::{Membership, Record};
+use super::record::{Declared, Membership, Record};
 use crate::control::{to_ranges, unix_time};
 use crate::pad::{Author, PadRef};
 use crate::wake::Notice;
@@ -23,8 +23,8 @@ pub struct Told {
 }
 
 impl Told {
-    pub fn new(launched_on: Vec<(PadRef, Author)>) -> Self {
-        Self { stale: true, record: Record { launched_on, ..Record::default() }, ..Self::default() }
+    pub fn new(launched_on: Vec<(PadRef, Author)>, declared: Option<Declared>) -> Self {
+        Self { stale: true, record: Record { launched_on, declared, ..Record::default() }, ..Self::default() }
     }
 }
 
@@ -34,7 +34,7 @@ impl Relay {
         Status { agent, ..self.status_of_wakes() }
     }
 
-    /// All but the agent's own state, which takes a look at the screen.
+    /// All that needs no look at the screen.
     fn status_of_wakes(&self) -> Status {
         let recogniser = &self.waker.view.recogniser;
         let polling = self
@@ -49,7 +49,7 @@ impl Relay {
             command: self.launcher.words.clone(),
             additions: self.launcher.additions.shown.clone(),
             detached: self.detached,
-            agent: AgentState::default(),
+            agent: if self.agent.stopped { AgentState::Stopped } else { AgentState::default() },
             restarts: self.life.restarts,
             host: recogniser.known_host().map(|host| host.name.clone()),
             learned_mark: recogniser.learned().map(|prompt| prompt.marks.concat()),
@@ -123,6 +123,7 @@ impl Relay {
             folder: std::env::current_dir().unwrap_or_default(),
             conversation: self.launcher.conversation.clone(),
             launched_on: self.told.record.launched_on.clone(),
+            declared: self.told.record.declared.clone(),
             pads: pads.collect(),
             learned: self.waker.view.recogniser.learned().cloned(),
             ended: self.agent.status.map(|status| status.to_string()),

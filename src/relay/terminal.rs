@@ -95,10 +95,13 @@ impl Terminal {
             _ => {
                 self.ended = true;
                 // Outside raw mode, a terminal that is still there says this for Ctrl-D.
-                let gone = self.input_is_terminal && (self.raw.is_some() || tty::settings().is_err());
-                if gone { Typed::HungUp } else { Typed::End }
+                if self.raw.is_some() || self.is_gone() { Typed::HungUp } else { Typed::End }
             }
         }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.input_is_terminal && tty::settings().is_err()
     }
 
     pub fn shows_output(&self) -> bool {

@@ -1,14 +1,21 @@
 //! The clean-up that still happens when a signal such as SIGSEGV or SIGABRT ends the process.
 
 use nix::libc;
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet};
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
-const FATAL: [Signal; 7] =
-    [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGILL, Signal::SIGFPE, Signal::SIGABRT, Signal::SIGTRAP, Signal::SIGSYS];
+/// The signals that end a process and that the relay does not pass on to its agent.
+fn fatal_signals() -> impl Iterator<Item = libc::c_int> {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    #[cfg(target_os = "linux")]
+    let own = [libc::SIGIO, libc::SIGPWR, libc::SIGSTKFLT].into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX());
+    #[cfg(not(target_os = "linux"))]
+    let own = [libc::SIGEMT];
+    [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS].into_iter().chain(own)
+}
 
 struct Duties {
     terminal: Option<libc::termios>,
@@ -30,9 +37,9 @@ fn duties() -> MutexGuard<'static, Duties> {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
         let flags = SaFlags::SA_RESETHAND | SaFlags::SA_ONSTACK;
-        let action = SigAction::new(SigHandler::Handler(clean_up), flags, SigSet::empty());
+        let action = libc::sigaction::from(SigAction::new(SigHandler::Handler(clean_up), flags, SigSet::empty()));
         // SAFETY: the handler never blocks or allocates.
-        FATAL.into_iter().for_each(|signal| _ = unsafe { sigaction(signal, &action) });
+        fatal_signals().for_each(|signal| _ = unsafe { libc::sigaction(signal, &action, std::ptr::null_mut()) });
     });
     DUTIES.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,7 @@ use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
 use crate::error::{Error, Result};
 use crate::pad::{PadRef, Selectors, join};
-use crate::relay::record::{Membership, Record};
+use crate::relay::record::{Declared, Membership, Record};
 use crate::relay::{self, Options, settings::Settings};
 use crate::store::Store;
 use crate::wake::host::{Host, Hosts, program_index};
@@ -60,6 +60,9 @@ pub struct Exec {
     /// Add nothing to the agent's arguments
     #[arg(long)]
     plain: bool,
+    /// How `up` tells the launch record what the team file says
+    #[arg(long, hide = true, value_parser = |text: &str| serde_json::from_str::<Declared>(text))]
+    declared: Option<Declared>,
     #[command(flatten)]
     agent: AgentCommand,
 }
@@ -107,13 +110,15 @@ impl Exec {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (settings, wake_for) = (Settings::load()?, self.wake_for.parse::<Selectors>()?);
         let (host, store) = (self.agent.host(&settings.hosts)?, global.store()?);
+        let joins: Vec<_> = self.join.iter().map(|pad| self.membership(&store, pad)).collect::<Result<_>>()?;
         let options = Options {
-            joins: self.join.iter().map(|pad| self.membership(&store, pad)).collect::<Result<_>>()?,
-            earlier: self.earlier(&store),
+            earlier: self.earlier(&store, &joins),
+            joins,
             max_restarts: if self.restart == Restart::OnFailure { self.max_restarts } else { 0 },
             command: self.agent.words,
             name: self.name.clone(),
             plain: self.plain,
+            declared: self.declared,
             log: self.log,
             record: self.record,
             host,
@@ -139,9 +144,15 @@ impl Exec {
         Ok(Membership { seen: store.starting_point(&pad, &author)?, pad, author })
     }
 
-    /// Another program, or another folder, has no use for the conversation.
-    fn earlier(&self, store: &Store) -> Option<Record> {
+    fn earlier(&self, store: &Store, joins: &[Membership]) -> Option<Record> {
         let mut record = Record::load(store, self.name.as_deref().filter(|_| self.resume)?)?;
+        if self.declared.is_some() {
+            // A pad taken out of the team file is left; one that the agent joined by itself is kept.
+            let is = |one: &Membership, (pad, author): &(_, _)| (&one.pad, &one.author) == (pad, author);
+            let dropped = record.launched_on.iter().filter(|named| !joins.iter().any(|join| is(join, named)));
+            record.pads.retain(|kept| !dropped.clone().any(|named| is(kept, named)));
+        }
+        // Another program, or another folder, has no use for the conversation.
         let program = |words: &[String]| {
             words.get(program_index(words)).map(|word| crate::wake::host::program_name(word).to_owned())
         };

@@ -7,13 +7,14 @@ use crate::relay::record::Record;
 use crate::store::Store;
 use scratchpad_proto::{Order, Request, Status};
 use serde::Serialize;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Start the agents of a team file that are not running
 ///
 /// Each runs detached, on the conversation that it had last. One that is running with another command, folder,
-/// environment or pads than the file's is left alone, and named. Exits with 1 if any could not be started.
+/// environment, pads or options than the file's is left alone, and named. Exits with 1 if any could not be started.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad up team.toml
@@ -102,14 +103,16 @@ fn differences(store: &Store, member: &Member, status: &Status) -> Vec<&'static 
     let environment = crate::sys::peer::environment(status.pid as i32);
     let is_set =
         |(name, value)| environment.as_ref().is_none_or(|entries| entries.contains(&format!("{name}={value}")));
-    let was_joined = |(pad, author): (_, &str)| {
-        record.launched_on.iter().any(|(known, name)| known == pad && name.as_str() == author)
-    };
+    let launched_on: BTreeSet<_> = record.launched_on.iter().map(|(pad, author)| (pad, author.as_str())).collect();
+    // An agent that was started by hand has no earlier file to differ from.
+    let now = member.declared();
+    let then = record.declared.as_ref().unwrap_or(&now);
     let checks = [
         ("command", record.command == member.command),
         ("folder", record.folder == member.folder),
-        ("environment", member.environment.iter().all(is_set)),
-        ("pads", member.pads().all(was_joined)),
+        ("environment", then.variables == now.variables && member.environment.iter().all(is_set)),
+        ("pads", launched_on == member.pads().collect()),
+        ("options", then.options == now.options),
     ];
     checks.into_iter().filter(|(_, same)| !same).map(|(what, _)| what).collect()
 }
@@ -122,7 +125,7 @@ fn for_each_member(
 ) -> Result<ExitCode> {
     refuse_agents()?;
     let (members, store) = (team_file::read(file)?, global.store()?);
-    let relays = control::published(&store);
+    let relays = control::asked(&store);
     let one = |member: &Member| {
         let result = act(&store, member, relays.iter().find(|(_, status)| status.name.as_ref() == Some(&member.name)));
         Outcome {

@@ -3,6 +3,7 @@
 use super::exec::{Restart, relay_name};
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Selectors};
+use crate::relay::record::Declared;
 use crate::store::locate::expand;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -73,7 +74,7 @@ pub fn read(path: &Path) -> Result<Vec<Member>> {
         if !names.insert(member.name.clone()) {
             return Err(fault(format!("two agents are named {}", member.name)));
         }
-        let folder = beside.join(expand(&member.folder)?);
+        let folder = if member.folder.starts_with("~") { expand(&member.folder)? } else { beside.join(&member.folder) };
         member.folder = folder.canonicalize().unwrap_or(folder);
     }
     Ok(members)
@@ -87,15 +88,22 @@ impl Member {
             .map(|joining| (&joining.pad, joining.author.as_ref().map_or(self.name.as_str(), Author::as_str)))
     }
 
-    pub fn exec_options(&self) -> Vec<String> {
+    pub fn declared(&self) -> Declared {
         let options = [
-            Some(format!("--name={}", self.name)),
             (self.restart == Restart::OnFailure).then(|| "--restart=on-failure".into()),
             self.wake_for.as_ref().map(|selectors| format!("--wake-for={selectors}")),
             self.host.as_ref().map(|host| format!("--host={host}")),
             self.plain.then(|| "--plain".into()),
             self.log.then(|| "--log".into()),
         ];
-        options.into_iter().flatten().chain(self.pads().map(|(pad, author)| format!("--join={pad}={author}"))).collect()
+        let variables = self.environment.keys().cloned().collect();
+        Declared { options: options.into_iter().flatten().collect(), variables }
+    }
+
+    pub fn exec_options(&self) -> Vec<String> {
+        let declared = self.declared();
+        let about = [format!("--name={}", self.name), format!("--declared={}", serde_json::json!(declared))];
+        let joins = self.pads().map(|(pad, author)| format!("--join={pad}={author}"));
+        about.into_iter().chain(declared.options).chain(joins).collect()
     }
 }
