@@ -1,0 +1,21 @@
+//! The real binary on real ptys, around a fake agent.
+//!
+//! Ignored tests name the program that they need. Run them with `--include-ignored`.
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod alerts;
+mod detached;
+mod diagnostics;
+mod dialogs;
+mod drafts;
+mod endings;
+mod identity;
+mod job_control;
+mod restarts;
+mod scheduling;
+mod streams;
+mod submitting;
+mod watching;

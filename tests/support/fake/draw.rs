@@ -1,0 +1,141 @@
+//! The part of the fake agent's screen that it redraws: rows, and where the cursor goes.
+
+use super::script::{Layout, Overlay};
+
+pub struct View {
+    pub layout: Layout,
+    pub columns: usize,
+    pub text: String,
+    pub cursor_at_start: bool,
+    pub hint: String,
+    /// With the text in its field, if it has one.
+    pub overlay: Option<(Overlay, String)>,
+    pub in_turn: bool,
+    pub has_clock: bool,
+    pub focused: bool,
+    pub tick: usize,
+}
+
+#[derive(Default)]
+pub struct Frame {
+    pub rows: Vec<String>,
+    /// Row and column.
+    pub cursor: (usize, usize),
+    pub cursor_shows: bool,
+}
+
+impl View {
+    /// The mark, and its width.
+    pub fn mark(&self) -> (&'static str, usize) {
+        match self.layout {
+            Layout::Claude | Layout::Strange => ("❯\u{a0}", 2),
+            Layout::Codex => ("\x1b[1m›\x1b[0m ", 2),
+            Layout::Gemini => (" \x1b[35m>\x1b[0m ", 3),
+            Layout::Bordered => ("│ > ", 4),
+            Layout::Repl => ("agent> ", 7),
+        }
+    }
+
+    pub fn report(&self) -> String {
+        let asks = matches!(self.overlay, Some((Overlay::Menu | Overlay::Question, _)));
+        let state = if asks { 2 } else { usize::from(self.in_turn) };
+        match self.layout {
+            Layout::Codex => format!("\x1b]7501;state={}\x1b\\", ["idle", "working", "blocked"][state]),
+            Layout::Gemini => format!("\x1b]0;{}\x07", ["◇ Ready", "✦ Working", "✋ Action required"][state]),
+            _ => String::new(),
+        }
+    }
+
+    pub fn frame(&self) -> Frame {
+        let (mut frame, (mark, width)) = (Frame::default(), self.mark());
+        if self.in_turn {
+            frame.rows.push(format!("Working {}", self.tick));
+        }
+        match &self.overlay {
+            None => self.field(&mut frame, (mark, width), &self.text),
+            Some((Overlay::Menu, _)) => {
+                frame
+                    .rows
+                    .extend(["Run `rm -rf build`?", "❯ 1. Yes (y)", "  2. Always (a)", "  3. No (n)"].map(Into::into));
+                frame.cursor = (frame.rows.len() - 1, 0);
+            }
+            Some((Overlay::Picker, _)) => {
+                (frame.cursor, frame.cursor_shows) = ((frame.rows.len() + 2, width), true);
+                frame.rows.extend(["Pick a model".into(), format!("{:width$}small", ""), format!("{mark}large")]);
+            }
+            Some((Overlay::Question, answer)) => {
+                frame.rows.push("Which database?".into());
+                self.field(&mut frame, ("  other: ", 9), answer);
+            }
+            Some((Overlay::SubAgent, text)) => self.field(&mut frame, (&format!("@scout {mark}"), width + 7), text),
+        }
+        if self.has_clock {
+            frame.rows.push(format!("  up {}", self.tick));
+        }
+        frame
+    }
+
+    fn field(&self, frame: &mut Frame, (mark, width): (&str, usize), text: &str) {
+        let line = |glyph: &str| glyph.repeat(self.columns);
+        let inner = "─".repeat(self.columns.saturating_sub(2));
+        let (above, below) = match self.layout {
+            Layout::Claude => (Some(line("─")), Some(line("─"))),
+            Layout::Strange => (Some(line("≈")), Some(line("≈"))),
+            Layout::Codex => (Some(String::new()), Some(String::new())),
+            Layout::Gemini => (Some(line("▄")), Some(line("▀"))),
+            Layout::Bordered => (Some(format!("╭{inner}╮")), Some(format!("╰{inner}╯"))),
+            Layout::Repl => (None, None),
+        };
+        let (gutter, side) = match self.layout {
+            Layout::Bordered => ("│", format!("\x1b[{}G│", self.columns)),
+            _ => ("", String::new()),
+        };
+        let (indent, margin) = if self.layout == Layout::Repl { (0, 0) } else { (width, 2) };
+        let room = |from: usize| self.columns.saturating_sub(from + margin).max(1);
+        let pieces = wrap(text, room(width), room(indent));
+        let at = if self.cursor_at_start { 0 } else { pieces.len() - 1 };
+        let column = if self.cursor_at_start { 0 } else { pieces[at].chars().count() };
+        let has_cursor = self.focused || self.layout != Layout::Gemini;
+        frame.cursor_shows = !matches!(self.layout, Layout::Claude | Layout::Gemini);
+        frame.rows.extend(above);
+        frame.cursor = (frame.rows.len() + at, column + if at == 0 { width } else { indent });
+        for (y, piece) in pieces.iter().enumerate() {
+            let lead = if y == 0 { mark.into() } else { format!("{gutter:indent$}") };
+            let (hint, shown) = (text.is_empty(), if text.is_empty() { self.hint() } else { piece.clone() });
+            let drawn = (y == at && has_cursor && !frame.cursor_shows).then_some(column);
+            frame.rows.push(format!("{lead}{}{side}", styled(&shown, hint, drawn)));
+        }
+        frame.rows.extend(below.into_iter().flat_map(|rule| [rule, "\x1b[2m  ? for shortcuts\x1b[0m".into()]));
+        if !has_cursor {
+            frame.cursor = (frame.rows.len() - 1, 0);
+        }
+    }
+
+    fn hint(&self) -> String {
+        match self.layout {
+            Layout::Gemini => format!("  {}", self.hint),
+            _ => self.hint.clone(),
+        }
+    }
+}
+
+/// `cursor` is the character to draw inverse.
+fn styled(text: &str, dim: bool, cursor: Option<usize>) -> String {
+    let cells = text.chars().chain(cursor.map(|_| ' ')).enumerate();
+    let style = |x| if cursor == Some(x) { 7 } else { 2 * u8::from(dim) };
+    cells.map(|(x, c)| if style(x) == 0 { c.into() } else { format!("\x1b[{}m{c}\x1b[0m", style(x)) }).collect()
+}
+
+/// A full row is followed by another, for the cursor.
+fn wrap(text: &str, first: usize, later: usize) -> Vec<String> {
+    let mut rows = vec![String::new()];
+    for c in text.chars() {
+        let room = if rows.len() == 1 { first } else { later };
+        let row = rows.last_mut().unwrap();
+        row.extend((c != '\n').then_some(c));
+        if c == '\n' || row.chars().count() == room {
+            rows.push(String::new());
+        }
+    }
+    rows
+}
