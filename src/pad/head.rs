@@ -123,7 +123,11 @@ impl Head {
                 "kind" => meta.kind = Kind::from_word(value).unwrap_or_default(),
                 "rules" => meta.replace = value == "replace",
                 "task" => meta.task = positive(value),
-                "to" => meta.to = items().map(Author::from_file).collect(),
+                "to" => {
+                    // Sized exactly: a long pad holds thousands of these.
+                    meta.to = Vec::with_capacity(items().count());
+                    meta.to.extend(items().map(Author::from_file));
+                }
                 "re" => meta.re = positive(value),
                 "status" => meta.status = Status::from_word(value),
                 "acked" => meta.acked = Some(value.into()),

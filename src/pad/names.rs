@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use compact_str::CompactString;
+
 use crate::error::{Code, Error, Result};
 
 const PROGRAM: &str = "scratchpad";
@@ -89,7 +91,7 @@ impl Display for PadRef {
 
 /// Who wrote a section or is addressed by one. Names read from a file are taken as they stand.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Author(Box<str>);
+pub struct Author(CompactString);
 
 impl Author {
     /// The author of the sections that the program writes itself.
@@ -102,7 +104,7 @@ impl Author {
     }
 
     pub fn is_program(&self) -> bool {
-        &*self.0 == PROGRAM
+        self.0 == PROGRAM
     }
 
     pub fn as_str(&self) -> &str {

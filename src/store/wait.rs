@@ -95,12 +95,13 @@ pub(super) fn sleep(
     Some(watcher.wait_or_cancel(until, cancel.map(|cancel| cancel.pipe.0.as_fd())))
 }
 
-/// A wait on one pad that has been authorized and is already watching.
+/// A wait on one pad that has been authorized.
 pub struct Wait {
     store: Store,
     request: WaitRequest,
     tail: Tail,
-    watcher: Watcher,
+    /// Started only when there is need to sleep.
+    watcher: Option<Watcher>,
     /// The hash that the password was checked against.
     password_hash: Option<String>,
     _announced: Option<File>,
@@ -122,12 +123,10 @@ impl Store {
             .open_pad(pad, Open::Peek)
             .or_else(|_| self.open_pad(pad, Open::ReadBy(Some(Instant::now() + LOCK_RETRY))))?;
         file.authorize(request.password.as_deref())?;
-        let mut watcher = Watcher::new();
-        watcher.add(&self.project_dir(pad));
         Ok(Wait {
             store: self.clone(),
             tail: Tail::new(self, pad.clone()),
-            watcher,
+            watcher: None,
             password_hash: file.header.password,
             _announced: request.author.as_ref().and_then(|author| self.announce_wait(Some(pad), author)),
             request,
@@ -153,7 +152,12 @@ impl Wait {
                     Err(error) => return Err(error),
                 },
             };
-            if sleep(&mut self.watcher, look_again, deadline, cancel).is_none() {
+            let Some(watcher) = &mut self.watcher else {
+                // Look once more after the watch starts, or a post that came just before it would be missed.
+                self.watcher.insert(Watcher::new()).add(&self.store.project_dir(self.tail.pad()));
+                continue;
+            };
+            if sleep(watcher, look_again, deadline, cancel).is_none() {
                 return Ok(self.result(None, &self.seen(), &[]));
             }
         }

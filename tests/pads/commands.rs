@@ -98,7 +98,7 @@ fn the_author_comes_from_the_environment_everywhere() {
 fn read_filters_combine_on_a_pad_too_long_to_scan_whole() {
     let (home, pad) = Home::with_pad();
     let section = |n| {
-        let meta = if n % 100 == 0 { "; kind: notice" } else { "" };
+        let meta = if n % 100 == 0 { "; kind: notice" } else { "; to: a" };
         format!("\n# {n} - b - t\n<!-- ts: 2026-01-01T00:00:00Z{meta} -->\n\n{}\n", format!("{n:04}").repeat(1000))
     };
     home.edit(&pad, |text| text + &(2..=450).map(section).collect::<String>());
@@ -113,6 +113,7 @@ fn read_filters_combine_on_a_pad_too_long_to_scan_whole() {
 
     assert_eq!(column(&home.json(&format!("pad get {pad}"))["sections"], "n"), (431..=450).collect::<Value>());
     assert!(home.ok(&format!("pad get {pad}")).contains("430 earlier sections"));
+    assert!(home.ok(&format!("pad get {pad} --as a")).lines().count() < 80);
     assert_eq!(column(&home.json(&format!("pad get {pad} --all"))["sections"], "n"), (1..=450).collect::<Value>());
 
     // A reader who has stopped reading holds no lock, and is not an error.

@@ -41,7 +41,7 @@ impl Get {
         output.print(&got, |text| {
             print_state(text, &got)?;
             if let Some((author, inbox)) = author.as_ref().zip(got.inbox.as_ref()) {
-                print_inbox(text, author, inbox)?;
+                print_inbox(text, author, inbox, last.unwrap_or(usize::MAX))?;
             }
             text.blank()?;
             print_contents(text, &got.sections, got.omitted)
@@ -62,7 +62,7 @@ fn print_state(text: &mut Text, got: &GetResult) -> io::Result<()> {
     text.field("turn", format_args!("{} (last message: {})", got.turn.waiting_for, got.turn.last_author))
 }
 
-fn print_inbox(text: &mut Text, author: &Author, inbox: &PadInbox) -> io::Result<()> {
+fn print_inbox(text: &mut Text, author: &Author, inbox: &PadInbox, most: usize) -> io::Result<()> {
     text.blank()?;
     text.line(format_args!("inbox for {author} (your last post: §{})", inbox.since))?;
     if inbox.unread.is_empty() {
@@ -70,8 +70,13 @@ fn print_inbox(text: &mut Text, author: &Author, inbox: &PadInbox) -> io::Result
     } else {
         print_contents(text, &inbox.unread, inbox.omitted)?
     }
-    text.owed("you owe:", &inbox.owes)?;
-    text.owed("waiting on others:", &inbox.awaiting)
+    for (caption, debts) in [("you owe:", &inbox.owes), ("waiting on others:", &inbox.awaiting)] {
+        text.owed(caption, &debts[..debts.len().min(most)])?;
+        if debts.len() > most {
+            text.line(format_args!("  ({} more; --all lists them)", debts.len() - most))?;
+        }
+    }
+    Ok(())
 }
 
 fn print_contents(text: &mut Text, heads: &[Head], omitted: usize) -> io::Result<()> {
