@@ -33,9 +33,11 @@ pub fn survey(store: &Store) -> Vec<RelayInfo> {
     answers(store).into_iter().map(info).collect()
 }
 
-/// The same, for choosing which relay to act on: an agent can forge what another has published.
+/// The same, for choosing a relay to act on. Those that answered come first: an agent can forge what is published.
 pub fn asked(store: &Store) -> Vec<(Place, Status)> {
-    answers(store).into_iter().map(|(place, status, _)| (place, status)).collect()
+    let mut relays = answers(store);
+    relays.sort_by_key(|(.., problem)| problem.is_some());
+    relays.into_iter().map(|(place, status, _)| (place, status)).collect()
 }
 
 fn answers(store: &Store) -> Vec<(Place, Status, Option<String>)> {

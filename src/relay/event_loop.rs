@@ -41,9 +41,8 @@ impl Relay {
     }
 
     fn turn(&mut self) {
-        if let Some(terminal) = self.terminal.as_mut().filter(|terminal| terminal.in_background) {
-            terminal.take();
-            self.follow_terminal_size();
+        if self.terminal.as_ref().is_some_and(|terminal| terminal.in_background) {
+            self.retake_terminal();
         }
         self.forward_input();
         self.forward_output();

@@ -70,6 +70,10 @@ impl Life {
         self.stage != Stage::Running
     }
 
+    pub fn ends_for_good(&self) -> bool {
+        matches!(self.stage, Stage::Ending { then: Then::Exit, .. })
+    }
+
     pub fn asked_to_end(&mut self) {
         (self.max_restarts, self.signalled_at) = (0, Some(Instant::now()));
         match &mut self.stage {

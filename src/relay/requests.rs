@@ -67,6 +67,7 @@ impl Relay {
             Order::Attach(size) => self.attach(client, size)?,
             Order::Hold => self.waker.pause(),
             Order::Release => self.waker.release(),
+            Order::Restart if self.life.ends_for_good() => return Err(Error::plain("it is being stopped")),
             Order::Restart => self.end_agent(Then::Restart, client),
             Order::Stop => self.end_agent(Then::Exit, client),
         }

@@ -65,9 +65,6 @@ impl Relay {
             self.publish();
             process::suspend();
             self.retake_terminal();
-            if self.terminal.as_ref().is_some_and(|terminal| terminal.interactive && !terminal.in_background) {
-                self.show(self.waker.view.screen.redo().as_bytes());
-            }
         }
         // Without a shell to say `fg`, a Ctrl-Z is ignored, as it would be without us. SIGSTOP waits for a SIGCONT.
         if signal != SIGSTOP as i32 {
@@ -75,8 +72,11 @@ impl Relay {
         }
     }
 
-    fn retake_terminal(&mut self) {
+    pub(super) fn retake_terminal(&mut self) {
         self.terminal.iter_mut().for_each(|terminal| terminal.take());
         self.follow_terminal_size();
+        if self.terminal.as_mut().is_some_and(|terminal| terminal.is_back()) {
+            self.show(self.waker.view.screen.redo().as_bytes());
+        }
     }
 }

@@ -5,6 +5,7 @@ use super::record::{Declared, Membership, Record};
 use crate::control::{to_ranges, unix_time};
 use crate::pad::{Author, PadRef};
 use crate::wake::Notice;
+use crate::wake::hold::Hold;
 use crate::wake::host::{Veto, program_index, program_name};
 use scratchpad_proto::{AgentState, LastNudge, PadState, Status, Watching};
 use std::time::Instant;
@@ -55,7 +56,8 @@ impl Relay {
             learned_mark: recogniser.learned().map(|prompt| prompt.marks.concat()),
             nudges: self.told.nudges,
             last_nudge: self.told.last_nudge.clone(),
-            held: self.waker.hold().map(|hold| hold.to_string()),
+            // Said beforehand, since a relay that stops with its agent will not see the next post.
+            held: self.waker.hold().or(self.agent.stopped.then_some(Hold::Stopped)).map(|hold| hold.to_string()),
             watching: self.watching(),
             notes: notes.chain(polling).chain(self.launch_warning()).collect(),
         }

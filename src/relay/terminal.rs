@@ -27,6 +27,7 @@ pub struct Terminal {
     raw: Option<RawMode>,
     /// A shell has the terminal, and reading from it would stop us.
     pub in_background: bool,
+    given_back: bool,
     pub readable: bool,
     ended: bool,
     /// Output that the terminal has not taken yet.
@@ -46,6 +47,7 @@ impl Terminal {
             input_is_terminal,
             raw: None,
             in_background: input_is_terminal && !tty::in_foreground(),
+            given_back: false,
             readable: true,
             ended: false,
             backlog: Vec::new(),
@@ -78,7 +80,12 @@ impl Terminal {
     }
 
     pub fn give_back(&mut self) {
-        self.raw = None;
+        (self.raw, self.given_back) = (None, true);
+    }
+
+    /// True once, when a terminal that was given back is ours again. After `bg` that is not at once.
+    pub fn is_back(&mut self) -> bool {
+        self.raw.is_some() && std::mem::take(&mut self.given_back)
     }
 
     pub fn may_have_input(&self) -> bool {
