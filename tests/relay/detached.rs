@@ -189,3 +189,13 @@ fn watch_follows_an_agent_from_its_prompt_to_its_end() {
     scene.agent.send([Exit(0)]);
     view.await_screen("exited");
 }
+
+#[test]
+fn a_stopped_agent_holds_its_wake_until_a_terminal_attaches() {
+    let scene = Scene::new(Layout::Claude).detach("");
+    process::signal(scene.agent.launch(1).pid, nix::sys::signal::SIGSTOP);
+    scene.await_status("the stop", |relay| relay["agent"] == "stopped");
+    scene.post();
+    scene.await_hold("stopped");
+    attach(scene).expect_wake(1);
+}

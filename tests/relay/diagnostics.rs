@@ -48,14 +48,10 @@ fn relay_shows_the_last_nudge_and_each_pad() {
 
 #[test]
 fn a_200_byte_store_path_works_through_a_private_temp_folder() {
-    let home = Home::new();
-    let long = home.path(&"d".repeat(200));
-    fs::rename(home.path(".scratchpad"), &long).unwrap();
-    home.export("SCRATCHPAD_DIR", long.display());
-    let scene = Scene::within(home, Layout::Bordered).launch("");
+    let scene = Scene::within(Home::with_a_long_store_path(), Layout::Bordered).launch("");
     scene.home.export("TMPDIR", scene.home.root().display());
     let socket = socket_of(&scene);
-    assert!(socket.exists() && !socket.starts_with(&long), "{socket:?}");
+    assert!(socket.exists() && !socket.starts_with(scene.home.root()), "{socket:?}");
     assert_eq!(socket.parent().unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o700);
     scene.agent.tell([RefuseSockets]);
     scene.post();

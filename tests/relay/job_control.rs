@@ -60,7 +60,7 @@ fn w31_ctrl_z_gives_the_shell_back_and_fg_brings_the_wake() {
         shell.press("echo usable $((6 * 7))\r");
         shell.await_output("usable 42");
         scene.post();
-        scene.await_status("a stopped agent", |relay| relay["agent"] == "stopped");
+        scene.await_hold("stopped");
         assert_eq!(scene.agent.input(), "\x1a");
 
         shell.resize([30, 100, 0, 0]);
@@ -136,4 +136,37 @@ fn exec_works_inside_zellij() {
         format!("layout {{\n pane command=\"sh\" {{\n args \"-c\" {:?}\n }}\n}}\n", scene.exec("")),
     );
     wakes_inside(scene, "exec zellij --config config.kdl --layout ./agent.kdl");
+}
+
+#[test]
+fn the_agents_modes_return_after_ctrl_z_bg_and_fg() {
+    let scene = at_a_shell();
+    scene.terminal().press(scene.exec("") + "\r");
+    let scene = scene.recognised();
+    let shell = scene.terminal();
+    process::signal(scene.relay_pid(), nix::sys::signal::SIGTSTP);
+    shell.await_output("Stopped");
+    shell.press("bg\r");
+    scene.agent.tell([]);
+    assert!(!shell.is_raw());
+    shell.press("fg\r");
+    shell.await_raw();
+    until("bracketed paste", || *shell.emulator().mode(), |modes| modes.contains(TermMode::BRACKETED_PASTE));
+}
+
+#[test]
+fn a_terminal_that_cannot_be_opened_by_name_is_shared_without_harm() {
+    let scene = Scene::new(Layout::Claude);
+    scene.home.obey_permissions();
+    // As after `su`.
+    let exec = format!("chmod 0 $(tty); (: < $(tty)) 2> /dev/null || exec {}", scene.exec(""));
+    let scene = scene.open(&exec).recognised();
+    scene.terminal().stall(true);
+    scene.agent.send([Run("printf %200000s > /dev/tty".into())]);
+    process::await_deep_sleep(scene.terminal().pid());
+    scene.terminal().press("hi\r");
+    scene.agent.await_prompts(1);
+    assert!(!scene.terminal().is_nonblocking());
+    scene.terminal().stall(false);
+    until("the flood", || scene.terminal().bytes().len(), |length| *length > 200_000);
 }

@@ -220,3 +220,16 @@ fn a_faulty_team_file_starts_nothing_and_a_failed_member_does_not_stop_the_rest(
     assert!(ran.code == Some(1) && ran.out.contains("cannot run no-such-agent"), "{ran:?}");
     assert_eq!(home.relays().len(), 1);
 }
+
+#[test]
+fn a_restart_does_not_undo_a_stop() {
+    let home = Home::new();
+    home.write("agent.sh", "trap 'echo > asked' TERM; echo >> started; while :; do read _; done");
+    home.sh("scratchpad exec --detach --name api -- sh agent.sh").ok();
+    home.await_file("started", "\n");
+    let stop = Terminal::run(&home, "scratchpad relay stop api");
+    home.await_file("asked", "\n");
+    home.sh("scratchpad relay restart api").exits(1);
+    assert!(stop.finish().success());
+    assert_eq!((home.read("started"), home.relays()), ("\n".into(), vec![]));
+}

@@ -145,3 +145,27 @@ fn relays_and_waits_still_wake_when_the_kernel_has_no_room_to_watch() {
         scene.home.await_file("waited", "peer2");
     }
 }
+
+#[test]
+fn a_pad_that_was_unreadable_for_a_while_is_followed_again() {
+    let scene = Scene::new(Layout::Claude);
+    scene.home.obey_permissions();
+    let scene = scene.launch("");
+    scene.home.sh("scratchpad relay hold api").ok();
+    scene.post();
+    let file = file_of(&scene).display().to_string();
+    scene.home.sh(&format!("exec 3>> {file}; chmod 0 {file}")).ok();
+    scene.expect_state("missing", 0);
+    scene.home.sh(&format!("scratchpad relay release api; chmod 600 {file}")).ok();
+    scene.expect_wake(1);
+}
+
+#[test]
+fn a_deleted_store_does_not_end_the_agent() {
+    let scene = Scene::running(Layout::Claude);
+    until("the store to go", || scene.home.sh("rm -r .scratchpad").code, |code| *code == Some(0));
+    scene.terminal().press("hi\r");
+    assert_eq!(scene.agent.await_prompts(1), ["hi"]);
+    scene.agent.send([Do::Exit(7)]);
+    assert_eq!(scene.terminal().finish().code(), Some(7));
+}

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
+use std::os::unix::{fs::symlink, process::CommandExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
@@ -20,6 +20,7 @@ pub struct Home {
     variables: RefCell<BTreeMap<String, String>>,
     config: RefCell<BTreeMap<String, String>>,
     posts: Cell<u32>,
+    obeys_permissions: Cell<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,10 +44,20 @@ impl Home {
         home
     }
 
+    /// Too long for a socket, at over 200 bytes.
+    pub fn with_a_long_store_path() -> Self {
+        let home = Self::new();
+        let long = home.path(&"d".repeat(200));
+        fs::rename(home.path(".scratchpad"), &long).unwrap();
+        home.export("SCRATCHPAD_DIR", long.display());
+        home
+    }
+
     pub fn with_default_timings() -> Self {
         // Not TMPDIR, whose length would decide where sockets go.
         let folder = tempfile::Builder::new().prefix("sp").tempdir_in("/tmp").unwrap();
-        let home = Self { folder, variables: RefCell::default(), config: RefCell::default(), posts: Cell::new(0) };
+        let (variables, config, posts, obeys_permissions) = Default::default();
+        let home = Self { folder, variables, config, posts, obeys_permissions };
         fs::create_dir(home.path("bin")).unwrap();
         symlink(env!("CARGO_BIN_EXE_scratchpad"), home.path("bin/scratchpad")).unwrap();
         home.export("HOME", home.root().display());
@@ -105,10 +116,19 @@ impl Home {
         symlink(found.unwrap_or_else(|| panic!("{program} is not on PATH")), self.path("bin").join(program)).unwrap();
     }
 
+    /// From now on, file permissions bind its commands even if they run as root.
+    pub fn obey_permissions(&self) {
+        self.obeys_permissions.set(true);
+    }
+
     pub fn command(&self, script: &str) -> Command {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", script]).env_clear().envs(self.variables.borrow().iter());
         command.current_dir(self.root()).stdin(Stdio::null());
+        if self.obeys_permissions.get() {
+            // SAFETY: it makes only system calls.
+            unsafe { command.pre_exec(drop_permission_overrides) };
+        }
         command
     }
 
@@ -168,6 +188,17 @@ impl Home {
             }
         }
     }
+}
+
+/// The calls fail for an ordinary user, who has nothing to drop.
+fn drop_permission_overrides() -> std::io::Result<()> {
+    const CAP_DAC_OVERRIDE: u64 = 1;
+    const CAP_DAC_READ_SEARCH: u64 = 2;
+    for capability in [CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH] {
+        // SAFETY: this `prctl` takes no pointer.
+        unsafe { nix::libc::prctl(nix::libc::PR_CAPBSET_DROP, capability) };
+    }
+    Ok(())
 }
 
 impl Drop for Home {
