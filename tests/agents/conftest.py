@@ -1,0 +1,63 @@
+"""A test that takes `host`, or `lab`, runs once for each agent."""
+
+import fcntl
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+
+import pytest
+
+from lab import HOSTS, Host, Lab
+
+LABS = pytest.StashKey[list[Lab]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--sweep", action="store_true", help="also run the long sweep around a dialog's opening")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("sweep") and not item.config.getoption("--sweep"):
+        pytest.skip("needs --sweep")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "host" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("hosts")
+        names = list(only.args if only else HOSTS)
+        metafunc.parametrize("host", [HOSTS[name] for name in names], ids=names)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when == "call":
+        report.sections += [(f"{lab.host.name}'s screen", lab.describe()) for lab in item.stash.get(LABS, [])]
+    return report
+
+
+@pytest.fixture
+def new_lab(request: pytest.FixtureRequest) -> Iterator[Callable[..., Lab]]:
+    labs = request.node.stash.setdefault(LABS, [])
+    with ExitStack() as cleanup:
+        floor = cleanup.enter_context(open(__file__))
+        fcntl.flock(floor, fcntl.LOCK_EX if request.node.get_closest_marker("crowd") else fcntl.LOCK_SH)
+
+        def make(host: Host, **options: bool) -> Lab:
+            lab = Lab(host, **options)
+            cleanup.callback(lab.close)
+            labs.append(lab)
+            return lab
+
+        yield make
+
+
+@pytest.fixture
+def lab(new_lab: Callable[..., Lab], host: Host) -> Lab:
+    """The agent trusts its folder and runs commands without asking."""
+    return new_lab(host)
+
+
+@pytest.fixture
+def asking_lab(new_lab: Callable[..., Lab], host: Host) -> Lab:
+    """The agent asks before a command."""
+    return new_lab(host, ask=True)

@@ -1,0 +1,105 @@
+"""Codex CLI against a scripted Responses API, as a custom model provider."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from .host import Host, Response, node_modules, server_sent, words_of
+from .model import Ask, Call, Json, Model, Run, Say, Step
+
+# Codex writes these itself, in the user's role.
+NOT_TYPED = ("<environment_context>", "<turn_aborted>", "<user_shell_command>", "# AGENTS.md instructions")
+
+CONFIG = """\
+model_provider = "lab"
+check_for_update_on_startup = false
+
+[model_providers.lab]
+name = "lab"
+base_url = "{base_url}/v1"
+wire_api = "responses"
+env_key = "LAB_API_KEY"
+
+[analytics]
+enabled = false
+
+[feedback]
+enabled = false
+"""
+
+
+class Codex(Host):
+    name = "codex"
+    # The model's name tells the real composer from the provisional one drawn during start-up.
+    ready = r"Ask Codex to do anything[\s\S]*GPT-"
+    trust = r"Trust this folder\?"
+    permission = r"Would you like to run the following command"
+    bypass = ("--dangerously-bypass-approvals-and-sandbox",)
+    new_conversation = "/new"
+
+    def command(self) -> list[str]:
+        return [str(next(node_modules().glob("@openai/codex-*/vendor/*/bin/codex")))]
+
+    def prepare(self, home: Path, workdir: Path, base_url: str, *, trusted: bool, ask: bool) -> dict[str, str]:
+        """`ask` changes nothing: Codex asks whenever a `Run` escalates."""
+        trust = f'\n[projects."{workdir}"]\ntrust_level = "trusted"\n' if trusted else ""
+        (home / ".codex").mkdir()
+        (home / ".codex/config.toml").write_text(CONFIG.format(base_url=base_url) + trust)
+        return {"LAB_API_KEY": "made-up"}
+
+    def respond(self, path: str, body: Json, model: Model) -> Response:
+        if not path.endswith("/responses"):
+            return None
+        metadata = json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
+        is_turn = metadata.get("thread_source") == "user" and "format" not in body.get("text", {})
+        return "text/event-stream", stream(decide(body["input"], model) if is_turn else Say('{"title": "lab"}'))
+
+
+def decide(items: list[Json], model: Model) -> Step:
+    """Records what is new in the conversation."""
+    model.requests.append(json.dumps(items, ensure_ascii=False))
+    for item in items:
+        key = item.get("id") or json.dumps(item)
+        if key in model.seen:
+            continue
+        model.seen.add(key)
+        if item["type"].endswith("_call_output"):
+            model.outputs.append(text_of(item["output"]))
+        elif item.get("role") == "user" and not text_of(item["content"]).startswith(NOT_TYPED):
+            model.prompt(text_of(item["content"]))
+    return model.next_step()
+
+
+def text_of(content: str | list[Json]) -> str:
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def stream(step: Step) -> Iterator[bytes]:
+    name = uuid.uuid4().hex
+    item: Json
+    yield server_sent("response.created", response={"id": f"resp_{name}"})
+    if isinstance(step, Say):
+        item = {"type": "message", "id": f"msg_{name}", "role": "assistant", "content": []}
+        yield server_sent("response.output_item.added", item=item)
+        for word in words_of(step):
+            yield server_sent("response.output_text.delta", item_id=item["id"], delta=word)
+        item["content"] = [{"type": "output_text", "text": step.text}]
+    else:
+        step.think()
+        item = {"call_id": f"call_{name}", **as_call(step)}
+    yield server_sent("response.output_item.done", item=item)
+    yield server_sent("response.completed", response={"id": f"resp_{name}"})
+
+
+def as_call(step: Run | Ask | Call) -> Json:
+    if isinstance(step, Ask):
+        step = Call("request_user_input", {"questions": [{**step.as_json(), "id": "colour"}]})
+    if isinstance(step, Call):
+        return {"type": "function_call", "name": step.tool, "arguments": json.dumps(step.arguments)}
+    # The default model reaches the shell from JavaScript, through the `exec` tool.
+    arguments: Json = {"cmd": step.command, "yield_time_ms": 30_000}
+    if step.escalate:
+        arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I run this?"}
+    script = f"text((await tools.exec_command({json.dumps(arguments)})).output)"
+    return {"type": "custom_tool_call", "name": "exec", "input": '// @exec: {"yield_time_ms": 300000}\n' + script}

@@ -1,0 +1,104 @@
+"""A scripted model that records what an agent really submitted to it."""
+
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+Json = dict[str, Any]
+
+NUDGE = re.compile(r"scratchpad notification 'new activity — run: (scratchpad pad read (\S+) --since \d+)'")
+
+
+@dataclass(kw_only=True)
+class Timed:
+    seconds: float = 0.0
+    #: The step does not finish until this is set.
+    gate: threading.Event | None = None
+
+    def pass_gate(self) -> None:
+        if self.gate:
+            self.gate.wait()
+
+    def think(self) -> None:
+        self.pass_gate()
+        time.sleep(self.seconds)
+
+
+@dataclass
+class Say(Timed):
+    """Streams text over `seconds`. With a gate, the stream pauses before its last word."""
+
+    text: str
+
+
+@dataclass
+class Run(Timed):
+    """Asks for a shell command after thinking for `seconds`. `escalate` makes Codex ask to leave its sandbox."""
+
+    command: str
+    escalate: bool = False
+
+
+@dataclass
+class Ask(Timed):
+    """Asks the operator a question through the host's own tool."""
+
+    question: str
+    options: tuple[str, ...] = ("Red", "Blue")
+
+    def as_json(self) -> Json:
+        options = [{"label": label, "description": f"Pick {label}"} for label in self.options]
+        return {"question": self.question, "header": "Colour", "options": options}
+
+
+@dataclass
+class Call(Timed):
+    """Calls any other tool."""
+
+    tool: str
+    arguments: Json = field(default_factory=dict)
+
+
+Step = Say | Run | Ask | Call
+
+
+def read_only(read: str, _pad: str) -> list[Step]:
+    return [Run(read)]
+
+
+@dataclass
+class Model:
+    #: The steps that answer a prompt, one after each tool result.
+    script: dict[str, list[Step]] = field(default_factory=dict)
+    #: The same for a nudge, given its read command and pad.
+    on_nudge: Callable[[str, str], list[Step]] = read_only
+    prompts: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    #: The body of each request of a turn, as JSON.
+    requests: list[str] = field(default_factory=list)
+    #: For a host that repeats the whole conversation: the ids of the items already recorded.
+    seen: set[str] = field(default_factory=set)
+    _steps: list[Step] = field(default_factory=list)
+
+    @property
+    def nudges(self) -> list[str]:
+        return [text for text in self.prompts if NUDGE.fullmatch(text)]
+
+    @property
+    def typed(self) -> list[str]:
+        return [text for text in self.prompts if not NUDGE.fullmatch(text)]
+
+    def has_read(self, text: str) -> bool:
+        return any(text in output for output in self.outputs)
+
+    def prompt(self, text: str) -> None:
+        text = text.strip()
+        nudge = NUDGE.fullmatch(text)
+        self._steps = list(self.on_nudge(nudge[1], nudge[2]) if nudge else self.script.get(text, []))
+        self.prompts.append(text)
+
+    def next_step(self) -> Step:
+        return self._steps.pop(0) if self._steps else Say("ok")
