@@ -4,13 +4,18 @@ use std::time::Duration;
 use super::args::{As, InProject, deadline, exit_on_interrupt};
 use super::output::warn;
 use super::{EXIT_TIMEOUT, Global};
-use crate::error::Result;
+use crate::control::{self, OwnRelay};
+use crate::error::{Error, Result};
 use crate::pad::time::parse_duration;
+use crate::pad::{PadRef, SectionNo};
+use crate::store::Store;
+use crate::wake::pointer::read_command;
+use serde_json::json;
 
 /// Print the `pad read` commands that are due, across all pads
 ///
 /// A pad is due when you have posted, read or been addressed there, and it holds a section for you that you have not
-/// been shown.
+/// been shown. Under `scratchpad exec`, no --as is needed: it prints what the agent's relay would point at.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad inbox --as backend
@@ -30,7 +35,12 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (author, project, store) = (self.author.required()?, self.project.get()?, global.store()?);
+        let (project, store) = (self.project.get()?, global.store()?);
+        if let Some(mut due) = self.due_at_relays(&store)? {
+            due.retain(|(pad, _)| project.as_ref().is_none_or(|project| pad.project() == project));
+            return print_pointers(global, &due);
+        }
+        let author = self.author.required()?;
         let inbox = if self.wait {
             exit_on_interrupt()?;
             store.wait_for_inbox(&author, project.as_ref(), deadline(self.timeout), None)?
@@ -45,4 +55,33 @@ impl Inbox {
         }
         Ok(if self.wait && inbox.pads.is_empty() { EXIT_TIMEOUT.into() } else { ExitCode::SUCCESS })
     }
+
+    /// What is due to this agent or, for a person who gives no name, to all running agents.
+    fn due_at_relays(&self, store: &Store) -> Result<Option<Vec<(PadRef, SectionNo)>>> {
+        if self.wait || self.author.is_given() {
+            return Ok(None);
+        }
+        let named = self.author.optional()?.is_some();
+        match OwnRelay::from_env().map(|relay| control::due::of_agent(store, &relay)) {
+            Some(Ok(due)) => Ok(Some(due)),
+            _ if named => Ok(None),
+            Some(Err(cause)) => Err(Error::io("cannot ask your relay", cause).with_advice("Pass --as NAME.")),
+            None => Ok(control::due::of_all(store)),
+        }
+    }
+}
+
+fn print_pointers(global: &Global, due: &[(PadRef, SectionNo)]) -> Result<ExitCode> {
+    let pads: Vec<_> = due
+        .iter()
+        .map(|(pad, since)| json!({ "ref": pad, "since": since, "command": read_command(pad, *since) }))
+        .collect();
+    let mut output = global.output();
+    output.print(&json!({ "pads": pads }), |text| {
+        due.iter().try_for_each(|(pad, since)| text.line(read_command(pad, *since)))
+    })?;
+    if due.is_empty() {
+        output.aside(|text| text.line("nothing is due"));
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -3,9 +3,17 @@
 pub mod activity;
 mod agents;
 pub mod args;
+mod completion;
+mod doctor;
 mod inbox;
+mod init;
+mod man;
 pub mod output;
 pub mod pad;
+mod project;
+mod rules;
+mod skills;
+mod version;
 mod views;
 
 use std::process::ExitCode;
@@ -18,6 +26,8 @@ use crate::error::Result;
 
 /// `wait` ran out of time.
 pub const EXIT_TIMEOUT: u8 = 3;
+/// The post is stored, but not everyone read it in time.
+pub const EXIT_UNREAD: u8 = 4;
 
 /// Shared pads for coding agents, and a supervisor that wakes an agent when its pad moves
 #[derive(Parser)]
@@ -43,6 +53,15 @@ enum Command {
     #[command(subcommand)]
     Pad(pad::Command),
     Inbox(inbox::Inbox),
+    #[command(subcommand)]
+    Project(project::Command),
+    Rules(rules::StoreRules),
+    Init(init::Init),
+    Doctor(doctor::Doctor),
+    Skills(skills::Skills),
+    Completion(completion::Completion),
+    Man(man::Manual),
+    Version(version::Version),
 }
 
 impl Cli {
@@ -57,6 +76,14 @@ impl Cli {
             Command::Agents(command) => command.run(global),
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
+            Command::Project(command) => command.run(global),
+            Command::Rules(command) => command.run(global),
+            Command::Init(command) => command.run(global),
+            Command::Doctor(command) => command.run(global),
+            Command::Skills(command) => command.run(global),
+            Command::Completion(command) => command.run(global),
+            Command::Man(command) => command.run(global),
+            Command::Version(command) => command.run(global),
         };
         if mentions_due {
             activity::mention_due(global.dir.as_deref());

@@ -139,6 +139,11 @@ impl Head {
         true
     }
 
+    /// Meant for whoever follows the pad.
+    pub fn is_broadcast(&self) -> bool {
+        self.to.is_empty() && !self.is_task_event()
+    }
+
     pub fn is_task_event(&self) -> bool {
         self.kind == Kind::Task
     }

@@ -104,7 +104,7 @@ impl Outline {
 
     fn speaks_to(&self, head: &Head, me: &Author) -> bool {
         head.to.contains(me)
-            || (head.to.is_empty() && !head.is_task_event())
+            || head.is_broadcast()
             || head.re.and_then(|n| self.section(n)).is_some_and(|answered| answered.author == *me)
     }
 

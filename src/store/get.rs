@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Sections, Store, marks};
 use crate::error::{Error, Result};
 use crate::pad::rules::Rules;
-use crate::pad::{Author, Head, Kind, Owed, PadRef, Participant, Project, SectionNo, Task, TaskNo, Turn};
+use crate::pad::{Author, Head, Kind, Outline, Owed, PadRef, Participant, Project, SectionNo, Task, TaskNo, Turn};
 
 #[derive(Clone, Debug, Default)]
 pub struct GetRequest {
@@ -93,6 +93,16 @@ fn keep_last(heads: Vec<&Head>, count: Option<usize>) -> (Vec<Head>, usize) {
 }
 
 impl Store {
+    /// Checks that the pad exists and, if it is protected, that `password` opens it.
+    pub fn authorize(&self, pad: &PadRef, password: Option<&str>) -> Result<()> {
+        self.open_to_read(pad, password).map(drop)
+    }
+
+    /// The pad without its bodies.
+    pub fn outline(&self, pad: &PadRef, password: Option<&str>) -> Result<Outline> {
+        self.open_to_read(pad, password)?.outline()
+    }
+
     pub fn get(&self, pad: &PadRef, request: &GetRequest) -> Result<GetResult> {
         let mut file = self.open_to_read(pad, request.password.as_deref())?;
         let (outline, marks) = (file.outline()?, file.marks());

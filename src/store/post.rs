@@ -7,7 +7,7 @@ use super::file::{Open, PadFile};
 use super::{Store, now};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::{Layer, Level, Rules};
-use crate::pad::{Author, Draft, Header, Kind, Outline, PadRef, Section, SectionNo, TaskNo, Turn};
+use crate::pad::{Addressed, Author, Draft, Header, Kind, Outline, PadRef, Section, SectionNo, TaskNo, Turn};
 
 #[derive(Clone, Debug)]
 pub struct PostRequest {
@@ -34,6 +34,8 @@ pub struct PostResult {
     pub turn: Turn,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub addressed: Addressed,
 }
 
 impl PostResult {
@@ -42,7 +44,16 @@ impl PostResult {
         let head = &section.head;
         let turn = Turn::after(if head.kind == Kind::Message { Some(&head.author) } else { holder });
         let (section, next, task) = (head.n, head.n.saturating_add(1), head.task);
-        PostResult { pad, continued_from: None, section, next, task, turn, warnings: Vec::new() }
+        PostResult {
+            pad,
+            continued_from: None,
+            section,
+            next,
+            task,
+            turn,
+            warnings: Vec::new(),
+            addressed: Addressed::default(),
+        }
     }
 }
 
@@ -89,6 +100,7 @@ impl Store {
             return Err(Code::LimitExceeded.error(message));
         }
 
+        let addressed = outline.addressed(&section.head);
         let mut warnings = outline.absent_addressees(&section.head);
         warnings.extend(file.set_torn_post_aside());
         if is_full {
@@ -97,7 +109,11 @@ impl Store {
             }
             let result = self.continue_with(file, &outline, rules.layer(Level::Pad), section)?;
             warnings.push(format!("{pad} was full, so this post opened {}; use that ref from now on", result.pad));
-            return Ok(PostResult { warnings, ..result });
+            return Ok(PostResult {
+                warnings,
+                addressed: Addressed { section: result.section, ..addressed },
+                ..result
+            });
         }
 
         let written = if outline.header.needs_upgrade() {
@@ -116,7 +132,7 @@ impl Store {
             warnings
                 .push(format!("{pad} holds {count} of {max} sections ({}%); once full, it {then}", 100 * count / max));
         }
-        Ok(PostResult { warnings, ..PostResult::new(pad.clone(), &section, outline.turn_holder()) })
+        Ok(PostResult { warnings, addressed, ..PostResult::new(pad.clone(), &section, outline.turn_holder()) })
     }
 
     /// Applies the rules gate and records the acknowledgement. Returns the rules as they stand after `section`.

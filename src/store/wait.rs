@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::file::Open;
-use super::{Progress, Sections, Store, Tail, marks, now, post};
+use super::{Progress, Sections, Store, Tail, now, post};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::Rules;
 use crate::pad::{Author, Head, Owed, PadRef, SectionNo, Seen, Selectors, keywords};
@@ -209,7 +209,7 @@ impl Wait {
         let (Some(me), Some(limit), pad) = (&self.request.author, self.request.unacked, self.tail.pad()) else {
             return (Vec::new(), None);
         };
-        let marks = self.store.open_project(pad.project()).map(|dir| marks::load(&dir, pad)).unwrap_or_default();
+        let marks = self.store.marks(pad);
         let now = now();
         let left = |debt: &Owed| limit.saturating_sub(Duration::from_secs((now - debt.ts).max(0) as u64));
         let owed = self.tail.outline().owed(&marks).into_iter().filter(|debt| debt.from == *me);

@@ -1,13 +1,20 @@
 //! `scratchpad pad …`
 
 mod create;
+mod delete;
 mod get;
 mod join;
 mod list;
 mod message;
 mod post;
+mod purge;
 mod read;
+mod receipts;
+mod rules;
+mod search;
+mod tasks;
 mod wait;
+mod who;
 
 use std::process::ExitCode;
 
@@ -28,9 +35,16 @@ pub enum Command {
     Read(read::Read),
     Get(get::Get),
     Wait(wait::Wait),
+    Receipts(receipts::Receipts),
     Join(join::Join),
     Leave(join::Leave),
     List(list::List),
+    Tasks(tasks::Tasks),
+    Who(who::Who),
+    Rules(rules::Rules),
+    Search(search::Search),
+    Delete(delete::Delete),
+    Purge(purge::Purge),
 }
 
 impl Command {
@@ -41,9 +55,16 @@ impl Command {
             Command::Read(command) => command.run(global),
             Command::Get(command) => command.run(global),
             Command::Wait(command) => command.run(global),
+            Command::Receipts(command) => command.run(global),
             Command::Join(command) => command.run(global),
             Command::Leave(command) => command.run(global),
             Command::List(command) => command.run(global),
+            Command::Tasks(command) => command.run(global),
+            Command::Who(command) => command.run(global),
+            Command::Rules(command) => command.run(global),
+            Command::Search(command) => command.run(global),
+            Command::Delete(command) => command.run(global),
+            Command::Purge(command) => command.run(global),
         }
     }
 }

@@ -1,0 +1,86 @@
+use crate::cli::Global;
+use crate::cli::args::{As, Password, Ref};
+use crate::cli::output::{note, warn};
+use crate::control::receipts::{self, Delivery, Receipt, ReceiptsRequest};
+use crate::error::Result;
+use crate::pad::{Addressed, PadRef, SectionNo, join};
+use std::process::ExitCode;
+
+/// Show what became of a pad's posts, per recipient
+///
+/// Lists the latest section and the earlier ones that someone has yet to read. A recipient's state is `read`;
+/// `submitted` (the agent took the nudge); `unconfirmed` (Enter was pressed, with no sign that it worked); `held`, with
+/// the reason; or `not listening`.
+#[derive(clap::Args)]
+#[command(after_long_help = "Examples:
+  scratchpad pad receipts default-ab3k9x
+  scratchpad pad receipts default-ab3k9x --section 1")]
+pub struct Receipts {
+    #[command(flatten)]
+    pad: Ref,
+    /// Only section N
+    #[arg(long, value_name = "N")]
+    section: Option<SectionNo>,
+    /// Every section, read or not
+    #[arg(long, conflicts_with = "section")]
+    all: bool,
+    #[command(flatten)]
+    author: As,
+    #[command(flatten)]
+    password: Password,
+}
+
+impl Receipts {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let request = ReceiptsRequest {
+            password: self.password.get(),
+            section: self.section,
+            author: self.author.optional()?,
+            all: self.all,
+        };
+        let result = receipts::receipts(&global.store()?, &self.pad.get()?, &request)?;
+        let rows = result.sections.iter().flat_map(|post| {
+            post.receipts.iter().map(|Receipt { recipient, state, reason }| {
+                [
+                    format!("§{}", post.section),
+                    post.author.to_string(),
+                    recipient.to_string(),
+                    state.to_string(),
+                    reason.clone().unwrap_or_default(),
+                ]
+            })
+        });
+        global.output().print(&result, |text| text.table(["SECTION", "FROM", "TO", "STATE", "REASON"], rows))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// What `post` says at once.
+pub fn tell_who_listens(receipts: &[Receipt]) {
+    let names = |listening: bool| {
+        let chosen = receipts.iter().filter(|receipt| (receipt.state != Delivery::NotListening) == listening);
+        Some(join(chosen.map(|receipt| &receipt.recipient), ", ")).filter(|names| !names.is_empty())
+    };
+    names(true).inspect(|names| note(format_args!("listening: {names}")));
+    names(false).inspect(|names| note(format_args!("not listening: {names}")));
+}
+
+/// What `post --confirm` says when its wait is over.
+pub fn tell_outcome(pad: &PadRef, post: &Addressed, receipts: &[Receipt]) {
+    if receipts::all_read(receipts) {
+        return note(format_args!("read by: {}", join(receipts.iter().map(|receipt| &receipt.recipient), ", ")));
+    }
+    let (n, who) = (
+        post.section,
+        if receipts.is_empty() { "nobody else follows the pad" } else { "not everyone has read it yet" },
+    );
+    warn(format_args!(
+        "§{n} is stored: do not post it again. But {who}; ask later with: scratchpad pad receipts {pad} --section {n}"
+    ));
+    for Receipt { recipient, state, reason } in receipts {
+        note(format_args!(
+            "  {recipient}: {state}{}",
+            reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"))
+        ));
+    }
+}
