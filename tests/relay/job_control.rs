@@ -40,18 +40,17 @@ fn the_last_of_five_quick_resizes_wins_pixels_and_all() {
     scene.expect_wake(1);
 }
 
-fn at_a_shell() -> Scene {
+fn started_from_a_shell(ending: &str) -> Scene {
     let scene = Scene::new(Layout::Claude);
     let shell = Terminal::shell(&scene.home);
-    scene.at(shell)
+    shell.press(format!("{} {ending}\r", scene.exec("")));
+    scene.at(shell).recognised()
 }
 
 #[test]
 fn w31_ctrl_z_gives_the_shell_back_and_fg_brings_the_wake() {
     for signal in [SIGTSTP, SIGSTOP] {
-        let scene = at_a_shell();
-        scene.terminal().press(scene.exec("") + "\r");
-        let scene = scene.recognised();
+        let scene = started_from_a_shell("");
         let shell = scene.terminal();
         scene.agent.tell([StopWith(signal)]);
         shell.press("\x1a");
@@ -89,9 +88,7 @@ fn ctrl_z_stops_an_agent_in_line_mode() {
 
 #[test]
 fn a_background_start_leaves_the_terminal_alone_until_fg() {
-    let scene = at_a_shell();
-    scene.terminal().press(scene.exec("") + " &\r");
-    let scene = scene.recognised();
+    let scene = started_from_a_shell("&");
     let shell = scene.terminal();
     shell.press("echo usable $((6 * 7))\r");
     shell.await_output("usable 42");
@@ -140,9 +137,7 @@ fn exec_works_inside_zellij() {
 
 #[test]
 fn the_agents_modes_return_after_ctrl_z_bg_and_fg() {
-    let scene = at_a_shell();
-    scene.terminal().press(scene.exec("") + "\r");
-    let scene = scene.recognised();
+    let scene = started_from_a_shell("");
     let shell = scene.terminal();
     process::signal(scene.relay_pid(), nix::sys::signal::SIGTSTP);
     shell.await_output("Stopped");

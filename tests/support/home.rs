@@ -62,6 +62,7 @@ impl Home {
         symlink(env!("CARGO_BIN_EXE_scratchpad"), home.path("bin/scratchpad")).unwrap();
         home.export("HOME", home.root().display());
         home.export("PATH", format!("{}:/usr/bin:/bin", home.path("bin").display()));
+        home.export("SHELL", "/bin/sh");
         home.export("TERM", "xterm-256color");
         home.export("LANG", "C.UTF-8");
         home
