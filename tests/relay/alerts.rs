@@ -52,15 +52,18 @@ fn an_alert_waits_for_the_end_of_an_escape_sequence() {
 }
 
 #[test]
-fn a_screen_that_never_rests_is_reported() {
+fn a_screen_that_never_rests_is_not_typed_at_and_is_reported() {
     let scene = Scene::new(Layout::Bordered);
-    scene.home.set("timings.rest", "1h");
-    scene.home.set("timings.reminder", "200ms");
+    scene.home.set("timings.rest", "2s");
+    scene.home.set("timings.reminder", "3s");
     let scene = scene.launch("");
-    scene.agent.tell([Clock(true)]);
+    scene.agent.tell([Turn(true)]);
     scene.post();
     scene.terminal().await_output("the screen is still changing");
+    scene.expect_nothing_typed();
     assert_has(&scene.agent.sh("scratchpad pad list").err, "--since 1");
+    scene.agent.tell([Turn(false)]);
+    scene.expect_wake(1);
 }
 
 #[test]
