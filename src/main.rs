@@ -4,11 +4,12 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use scratchpad::cli::Cli;
+use scratchpad::cli::{self, Cli, output::Stream};
 use scratchpad::error::Error;
 use scratchpad::pad::printable_lines;
 
 fn main() -> ExitCode {
+    cli::complete_if_asked();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) => return report_usage(&usage),
@@ -19,7 +20,8 @@ fn main() -> ExitCode {
         // Whoever was reading has all they wanted.
         Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", printable_lines(error.to_string().as_bytes()));
+            let _ =
+                Stream::Stderr.open().0.write_all(printable_lines(format!("error: {error}\n").as_bytes()).as_bytes());
             fail(&error, json)
         }
     }
@@ -37,7 +39,7 @@ fn report_usage(usage: &clap::Error) -> ExitCode {
 
 fn fail(error: &Error, json: bool) -> ExitCode {
     if json {
-        let _ = writeln!(std::io::stdout(), "{}", serde_json::json!({ "error": error }));
+        let _ = Stream::Stdout.open().0.write_all(format!("{}\n", serde_json::json!({ "error": error })).as_bytes());
     }
     error.exit_code().into()
 }

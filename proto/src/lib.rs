@@ -3,6 +3,7 @@
 
 mod frame;
 mod message;
+pub mod ssh;
 mod status;
 mod voucher;
 

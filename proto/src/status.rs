@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Status {
     pub pid: u32,
     pub name: Option<String>,
+    /// The host name, for a relay that runs on another machine.
+    pub machine: Option<String>,
     /// As the operator gave it. For display only.
     pub command: Vec<String>,
     /// What the relay added to the command, secrets left out.

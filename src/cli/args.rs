@@ -10,8 +10,11 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap_complete::ArgValueCandidates;
+use scratchpad_proto::ssh::{Answer, Question};
 
 use super::output::{Output, note, warn};
+use crate::control::ssh::far_end;
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Project};
 use crate::store::Store;
@@ -34,12 +37,13 @@ pub struct Global {
 impl Global {
     /// Opens the store, and says so if it is new or its config has faults.
     pub fn store(&self) -> Result<Store> {
-        let store = Store::open(self.dir.as_deref())?;
-        if store.was_created() {
-            note(format_args!("created a store in {}", store.root().display()));
-        }
-        store.config().warnings.iter().for_each(warn);
-        Ok(store)
+        let store = Store::open(self.dir.as_deref()).inspect(introduce)?;
+        Ok(store.retrying(far_end::caller().and_then(|caller| caller.facts.retry_key.clone())))
+    }
+
+    /// For the commands about relays, which also work where the pads are on another machine.
+    pub fn relay_store(&self) -> Result<Store> {
+        Store::open_anywhere(self.dir.as_deref()).inspect(introduce)
     }
 
     pub fn output(&self) -> Output {
@@ -48,9 +52,17 @@ impl Global {
 
     /// Asks a person, unless `yes` has answered already.
     pub fn confirm(&self, question: &str, yes: bool) -> Result<bool> {
-        if yes {
-            return Ok(true);
+        match far_end::caller() {
+            _ if yes => Ok(true),
+            None => self.ask(question),
+            Some(caller) => match caller.ask(Question::Confirm(question.into())) {
+                Ok(answer) => Ok(answer == Answer::Confirmed(true)),
+                Err(refusal) => Err(Error::plain(refusal.to_string())),
+            },
         }
+    }
+
+    pub fn ask(&self, question: &str) -> Result<bool> {
         let is_on = |value: String| !["0", "false", "no", "off"].contains(&&*value.trim().to_lowercase());
         if self.non_interactive
             || variable("SCRATCHPAD_NONINTERACTIVE").is_some_and(is_on)
@@ -58,7 +70,7 @@ impl Global {
         {
             return Err(Error::plain(format!("nobody can be asked \"{question}\"; pass --yes to go ahead")));
         }
-        eprint!("{question} [y/N] ");
+        eprint!("{} [y/N] ", crate::pad::printable(question));
         let mut answer = String::new();
         std::io::stdin().lock().read_line(&mut answer).map_err(|cause| Error::io("cannot read the answer", cause))?;
         let agreed = ["y", "yes"].contains(&&*answer.trim().to_lowercase());
@@ -67,6 +79,13 @@ impl Global {
         }
         Ok(agreed)
     }
+}
+
+fn introduce(store: &Store) {
+    if store.was_created() {
+        note(format_args!("created a store in {}", store.root().display()));
+    }
+    store.config().warnings.iter().for_each(warn);
 }
 
 /// Parses a flag's value here instead of in clap, so that a refusal keeps its error code.
@@ -119,7 +138,7 @@ impl Password {
 #[command(about = None, long_about = None)]
 pub struct Ref {
     /// The pad, such as default-ab3k9x
-    #[arg(value_name = "REF")]
+    #[arg(value_name = "REF", add = ArgValueCandidates::new(super::candidates::pads))]
     pad: String,
 }
 
@@ -163,12 +182,16 @@ pub fn text_or_stdin(argument: OsString, store: &Store) -> Result<Vec<u8>> {
         return Ok(argument.into_vec());
     }
     let limit = store.config().limits.max_content_bytes.saturating_add(1);
-    crate::sys::dir::read_up_to(std::io::stdin().lock(), limit).map_err(|cause| Error::io("cannot read stdin", cause))
+    let own = || crate::sys::dir::read_up_to(std::io::stdin().lock(), limit);
+    far_end::caller()
+        .map_or_else(own, |caller| caller.stdin(limit))
+        .map_err(|cause| Error::io("cannot read stdin", cause))
 }
 
 /// When a wait of this length ends. Like no timeout, `0` means never.
 pub fn deadline(timeout: Option<Duration>) -> Option<Instant> {
-    timeout.filter(|timeout| !timeout.is_zero()).map(|timeout| Instant::now() + timeout)
+    let waited = Duration::from_millis(far_end::caller().map_or(0, |caller| caller.facts.waited_ms));
+    timeout.filter(|timeout| !timeout.is_zero()).map(|timeout| Instant::now() + timeout.saturating_sub(waited))
 }
 
 /// Makes Ctrl-C end a wait with exit code 1.

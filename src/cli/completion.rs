@@ -1,25 +1,34 @@
 use std::process::ExitCode;
 
-use clap_complete::Shell;
+use clap_complete::env::Shells;
 use serde_json::json;
 
 use super::Global;
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+pub const VARIABLE: &str = "SCRATCHPAD_COMPLETE";
+const PROGRAM: &str = "scratchpad";
 
 /// Print a shell's completion script
+///
+/// It completes commands and options, the refs of your pads and the names of running relays.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad completion bash > ~/.local/share/bash-completion/completions/scratchpad
+  scratchpad completion zsh > ~/.zfunc/_scratchpad
   scratchpad completion fish > ~/.config/fish/completions/scratchpad.fish")]
 pub struct Completion {
     /// The shell
-    shell: Shell,
+    #[arg(value_parser = ["bash", "elvish", "fish", "powershell", "zsh"])]
+    shell: String,
 }
 
 impl Completion {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::command(), "scratchpad", &mut script);
+        let (mut script, shells) = (Vec::new(), Shells::builtins());
+        let shell = shells.completer(&self.shell).expect("clap admits only these names");
+        let written = shell.write_registration(VARIABLE, PROGRAM, PROGRAM, PROGRAM, &mut script);
+        written.map_err(|cause| Error::io("cannot make the script", cause))?;
         global.output().print(&json!({ "script": String::from_utf8_lossy(&script) }), |text| text.verbatim(&script))?;
         Ok(ExitCode::SUCCESS)
     }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use super::args::{As, InProject, deadline, exit_on_interrupt};
 use super::output::warn;
-use super::{EXIT_TIMEOUT, Global};
+use super::{EXIT_TIMEOUT, Global, Sending};
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
 use crate::pad::time::parse_duration;
@@ -34,8 +34,17 @@ pub struct Inbox {
 }
 
 impl Inbox {
+    /// An agent's own relay is on this machine, and knows what is due.
+    pub(super) fn sending(&self) -> Option<Sending> {
+        if self.wait {
+            return Some(Sending::Wait(self.timeout));
+        }
+        let named = self.author.optional().is_ok_and(|author| author.is_some());
+        (self.author.is_given() || named && OwnRelay::from_env().is_none()).then_some(Sending::Plain)
+    }
+
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (project, store) = (self.project.get()?, global.store()?);
+        let (project, store) = (self.project.get()?, global.relay_store()?);
         if let Some(mut due) = self.due_at_relays(&store)? {
             due.retain(|(pad, _)| project.as_ref().is_none_or(|project| pad.project() == project));
             return print_pointers(global, &due);
@@ -64,7 +73,7 @@ impl Inbox {
         let named = self.author.optional()?.is_some();
         match OwnRelay::from_env().map(|relay| control::due::of_agent(store, &relay)) {
             Some(Ok(due)) => Ok(Some(due)),
-            _ if named => Ok(None),
+            _ if named && store.remote().is_none() => Ok(None),
             Some(Err(cause)) => Err(Error::io("cannot ask your relay", cause).with_advice("Pass --as NAME.")),
             None => Ok(control::due::of_all(store)),
         }

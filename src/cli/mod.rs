@@ -3,6 +3,7 @@
 pub mod activity;
 mod agents;
 pub mod args;
+mod candidates;
 mod completion;
 mod doctor;
 mod inbox;
@@ -11,6 +12,7 @@ mod man;
 pub mod output;
 pub mod pad;
 mod project;
+mod remote;
 mod rules;
 mod skills;
 mod version;
@@ -23,6 +25,8 @@ use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 pub use args::Global;
 
 use crate::error::Result;
+use crate::store::Store;
+use remote::Sending;
 
 /// `wait` ran out of time.
 pub const EXIT_TIMEOUT: u8 = 3;
@@ -47,6 +51,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Agents(agents::Command),
@@ -61,6 +66,7 @@ enum Command {
     Skills(skills::Skills),
     Completion(completion::Completion),
     Man(man::Manual),
+    Remote(remote::Remote),
     Version(version::Version),
 }
 
@@ -69,10 +75,12 @@ impl Cli {
         let global = &self.global;
         let mentions_due = match &self.command {
             Command::Agents(command) => command.mentions_due(),
-            Command::Inbox(_) => false,
+            Command::Inbox(_) | Command::Remote(_) => false,
             _ => true,
         };
+        let remote = self.sending().and_then(|sending| Some((sending, Store::open_remote(global.dir.as_deref())?)));
         let outcome = match self.command {
+            _ if let Some((sending, store)) = remote => remote::send(global, &store?, sending),
             Command::Agents(command) => command.run(global),
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
@@ -83,6 +91,7 @@ impl Cli {
             Command::Skills(command) => command.run(global),
             Command::Completion(command) => command.run(global),
             Command::Man(command) => command.run(global),
+            Command::Remote(command) => command.run(global),
             Command::Version(command) => command.run(global),
         };
         if mentions_due {
@@ -90,9 +99,27 @@ impl Cli {
         }
         outcome
     }
+
+    /// `None` for a command that is never sent to a store on another machine.
+    fn sending(&self) -> Option<Sending> {
+        match &self.command {
+            Command::Pad(command) => command.sending(),
+            Command::Inbox(command) => command.sending(),
+            Command::Project(_) | Command::Rules(_) => Some(Sending::Plain),
+            _ => None,
+        }
+    }
+}
+
+/// A completion script calls back with this variable set. If so, this prints the candidates and exits.
+pub fn complete_if_asked() {
+    clap_complete::CompleteEnv::with_factory(command).var(completion::VARIABLE).complete();
 }
 
 /// The whole clap tree, for man pages and completions.
 pub fn command() -> clap::Command {
-    Cli::command()
+    let mut command = Cli::command().disable_help_subcommand(true);
+    // Subcommands are otherwise filled in only when they are used.
+    command.build();
+    command
 }

@@ -4,8 +4,10 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+use scratchpad_proto::ssh::FromStore;
 use serde::Serialize;
 
+use crate::control::ssh::far_end::{self, Framed};
 use crate::error::{Error, Result};
 use crate::pad::{Section, printable, printable_lines};
 use crate::store::Sections;
@@ -15,9 +17,27 @@ const HEADING: Style = AnsiColor::Cyan.on_default().bold();
 const META: Style = Style::new().dimmed();
 const TABLE_HEADER: Style = Style::new().bold();
 
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+impl Stream {
+    /// Ours, or those of the remote caller that this command runs for. Also says whether it is a terminal.
+    pub fn open(self) -> (Box<dyn Write>, bool) {
+        match (self, far_end::caller()) {
+            (Stream::Stdout, None) => (Box::new(io::stdout()), io::stdout().is_terminal()),
+            (Stream::Stderr, None) => (Box::new(io::stderr()), io::stderr().is_terminal()),
+            (Stream::Stdout, Some(caller)) => (Box::new(Framed(FromStore::Stdout)), caller.facts.terminals[0]),
+            (Stream::Stderr, Some(caller)) => (Box::new(Framed(FromStore::Stderr)), caller.facts.terminals[1]),
+        }
+    }
+}
+
 /// One line on stderr. There is nowhere to report that it could not be written.
 pub fn note(message: impl Display) {
-    let _ = io::stderr().write_all(format!("{}\n", printable(&message.to_string())).as_bytes());
+    let _ = Stream::Stderr.open().0.write_all(format!("{}\n", printable(&message.to_string())).as_bytes());
 }
 
 pub fn warn(message: impl Display) {
@@ -31,7 +51,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Output { json, text: Text::new(io::stdout()) }
+        Output { json, text: Text::new(Stream::Stdout) }
     }
 
     /// Prints `result` as one line of JSON, or else lets `as_text` print it.
@@ -58,7 +78,7 @@ impl Output {
     /// Adds remarks on stderr, unless the JSON carries them.
     pub fn aside(&self, remarks: impl FnOnce(&mut Text) -> io::Result<()>) {
         if !self.json {
-            let _ = remarks(&mut Text::new(io::stderr()));
+            let _ = remarks(&mut Text::new(Stream::Stderr));
         }
     }
 }
@@ -71,10 +91,10 @@ pub struct Text {
 }
 
 impl Text {
-    fn new(stream: impl Write + IsTerminal + 'static) -> Self {
-        let is_terminal = stream.is_terminal();
+    fn new(stream: Stream) -> Self {
+        let (stream, is_terminal) = stream.open();
         let colour = is_terminal && variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
-        Text { out: BufWriter::with_capacity(64 * 1024, Box::new(stream)), is_terminal, colour, has_sections: false }
+        Text { out: BufWriter::with_capacity(64 * 1024, stream), is_terminal, colour, has_sections: false }
     }
 
     pub fn line(&mut self, line: impl Display) -> io::Result<()> {

@@ -9,13 +9,14 @@ mod own;
 pub mod place;
 pub mod receipts;
 mod registration;
+pub mod ssh;
 mod survey;
 
 pub use connection::Connection;
 pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
 pub use place::{Place, relays_dir};
-pub use registration::record;
+pub use registration::{record, record_through};
 pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
 
 use crate::pad::Seen;
@@ -34,6 +35,10 @@ pub fn from_ranges(ranges: &Ranges) -> Seen {
     let mut seen = Seen::default();
     ranges.iter().for_each(|&(first, last)| seen.insert_range(first..=last));
     seen
+}
+
+pub fn machine_name() -> String {
+    nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 pub fn unix_time() -> u64 {

@@ -133,3 +133,17 @@ pub fn short_root() -> PathBuf {
 fn short_folder(relays: &Path) -> PathBuf {
     short_root().join(store_key(relays.parent().unwrap_or(relays)))
 }
+
+/// Makes `folder`, which is in or is `short_root`. Anyone can make things in /tmp, so the root is checked.
+pub fn private_short_folder(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let root = fs::symlink_metadata(short_root())?;
+    if !root.is_dir() || root.uid() != nix::unistd::geteuid().as_raw() || root.mode() & 0o077 != 0 {
+        return Err(io::Error::other(format!(
+            "{} is not a private folder of yours; remove it",
+            short_root().display()
+        )));
+    }
+    Ok(())
+}

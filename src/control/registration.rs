@@ -1,19 +1,34 @@
-//! What follows any use of a pad: the read marks move, and the agent's relay hears of it.
+//! What follows any use of a pad: the agent's relay hears of it, and the read marks move.
 
 use super::{OwnRelay, to_ranges};
-use crate::pad::{Author, Seen};
+use crate::pad::Author;
 use crate::store::{Activity, Store};
-use scratchpad_proto::Act;
+use scratchpad_proto::{Ack, Act};
 
+/// Says whether a relay wakes the agent for this pad.
+///
 /// The error is a warning for the agent: what it did has succeeded, but nothing will wake it.
-pub fn record(store: &Store, relay: Option<&OwnRelay>, activity: &Activity) -> Result<(), String> {
+pub fn record(store: &Store, relay: Option<&OwnRelay>, activity: &Activity) -> Result<bool, String> {
+    let Some(relay) = relay else {
+        store.record(activity);
+        return Ok(false);
+    };
+    record_through(store, activity, |act| relay.tell(store, act))
+}
+
+/// The marks move after `tell`: over ssh, its answer is the proof that the sections reached their reader.
+pub fn record_through(
+    store: &Store,
+    activity: &Activity,
+    tell: impl FnOnce(Act) -> std::io::Result<Ack>,
+) -> Result<bool, String> {
+    let Activity { pad, author, shown, posted } = activity;
+    let start = author.as_ref().and_then(|author| store.starting_point_now(pad, author)).unwrap_or_default();
+    let name = author.as_ref().map(Author::to_string);
+    let told =
+        tell(Act::Used { pad: pad.to_string(), author: name, start: to_ranges(&start), shown: to_ranges(shown) });
     store.record(activity);
-    let (Some(relay), Activity { pad, author, shown, posted }) = (relay, activity) else { return Ok(()) };
-    let start = author.as_ref().and_then(|author| store.starting_point_now(pad, author)).unwrap_or_else(Seen::default);
-    let author_name = author.as_ref().map(Author::to_string);
-    let act =
-        Act::Used { pad: pad.to_string(), author: author_name, start: to_ranges(&start), shown: to_ranges(shown) };
-    let ack = relay.tell(store, act).map_err(|cause| {
+    let ack = told.map_err(|cause| {
         let name =
             author.as_ref().map_or("NAME".into(), |author| shlex::try_quote(author.as_str()).unwrap_or_default());
         format!(
@@ -22,10 +37,9 @@ pub fn record(store: &Store, relay: Option<&OwnRelay>, activity: &Activity) -> R
         )
     })?;
     // A nudge's `pad read` names no author, and only the relay knows whose reading that was.
-    let others =
-        ack.authors.iter().filter_map(|name| name.parse::<Author>().ok()).filter(|name| Some(name) != author.as_ref());
-    for reader in others.filter(|_| posted.is_none()) {
+    let names = ack.authors.iter().filter_map(|name| name.parse::<Author>().ok());
+    for reader in names.filter(|name| Some(name) != author.as_ref() && posted.is_none()) {
         store.record(&Activity::showed(pad, Some(&reader), shown.clone()));
     }
-    Ok(())
+    Ok(!ack.authors.is_empty())
 }

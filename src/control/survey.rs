@@ -22,20 +22,36 @@ const AT_ONCE: usize = 200;
 pub struct RelayInfo {
     #[serde(flatten)]
     pub status: Status,
-    pub socket: PathBuf,
+    /// `None` on another machine.
+    pub socket: Option<PathBuf>,
     /// Why the relay gave no answer. The rest is then what it last wrote down.
     pub problem: Option<String>,
 }
 
-/// What each running relay says of itself now.
+/// What each running relay says of itself now. Those of other machines say what they last sent.
 pub fn survey(store: &Store) -> Vec<RelayInfo> {
-    let info = |(place, status, problem): (Place, _, _)| RelayInfo { status, socket: place.socket(), problem };
-    answers(store).into_iter().map(info).collect()
+    let info = |(place, status, problem): (Place, Status, _)| match status.machine {
+        None => RelayInfo { status, socket: Some(place.socket()), problem },
+        Some(_) => RelayInfo { status, socket: None, problem: None },
+    };
+    let here = answers(store).into_iter().map(info);
+    here.chain(elsewhere(store).into_iter().map(|status| RelayInfo { status, socket: None, problem: None })).collect()
 }
 
-/// The same, for choosing which relay to act on: an agent can forge what another has published.
+/// The relays that a remote store knows of, less this machine's. If it cannot be reached, those say so themselves.
+fn elsewhere(store: &Store) -> Vec<Status> {
+    let mut relays = store.remote().and_then(|_| super::ssh::call::relays(store).ok()).unwrap_or_default();
+    if !relays.is_empty() {
+        let (here, machine) = (Place::live(store), Some(super::machine_name()));
+        relays.retain(|status| status.machine != machine || !here.iter().any(|place| place.pid() == status.pid));
+    }
+    relays
+}
+
+/// This machine's relays, for choosing which to act on: an agent can forge what another has published.
 pub fn asked(store: &Store) -> Vec<(Place, Status)> {
-    answers(store).into_iter().map(|(place, status, _)| (place, status)).collect()
+    let here = answers(store).into_iter().filter(|(_, status, _)| status.machine.is_none());
+    here.map(|(place, status, _)| (place, status)).collect()
 }
 
 fn answers(store: &Store) -> Vec<(Place, Status, Option<String>)> {
@@ -68,15 +84,20 @@ pub fn published(store: &Store) -> Vec<(Place, Status)> {
 }
 
 pub fn named(store: &Store, name: &str) -> Option<(Place, Status)> {
-    published(store).into_iter().find(|(_, status)| status.name.as_deref() == Some(name))
+    published(store).into_iter().find(|(_, status)| status.name.as_deref() == Some(name) && status.machine.is_none())
 }
 
 /// The running relay with this name or pid.
 pub fn find(store: &Store, name: &str) -> Result<Place> {
     let relays = asked(store);
-    let found =
-        relays.iter().find(|(place, status)| status.name.as_deref() == Some(name) || name.parse() == Ok(place.pid()));
+    let is_meant = |status: &Status| status.name.as_deref() == Some(name) || name.parse() == Ok(status.pid);
+    let found = relays.iter().find(|(_, status)| is_meant(status));
     found.map(|(place, _)| place.clone()).ok_or_else(|| {
+        if let Some(machine) =
+            survey(store).into_iter().find(|relay| is_meant(&relay.status)).and_then(|relay| relay.status.machine)
+        {
+            return Error::plain(format!("{name} runs on {machine}, and can be operated only there"));
+        }
         let running = relays.iter().map(|(place, status)| status.name.clone().unwrap_or(place.pid().to_string()));
         let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
         Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))

@@ -75,6 +75,9 @@ pub struct Head {
     pub replace: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acked: Option<Box<str>>,
+    /// Tells a retry that this post is stored already.
+    #[serde(skip)]
+    pub key: Option<Box<str>>,
     /// Body lines that look like headings have been given a leading space.
     #[serde(skip)]
     pub escaped: bool,
@@ -131,6 +134,7 @@ impl Head {
                 "re" => meta.re = positive(value),
                 "status" => meta.status = Status::from_word(value),
                 "acked" => meta.acked = Some(value.into()),
+                "key" => meta.key = Some(value.into()),
                 "esc" => meta.escaped = value == "1",
                 "opener" => meta.carried.get_or_insert_default().opener = Some(Author::from_file(value)),
                 "states" => meta.carried.get_or_insert_default().states = items().map(Status::from_word).collect(),
@@ -174,6 +178,7 @@ impl Display for Head {
             let states = carried.states.iter().map(|state| state.map_or("-", Status::as_str));
             write_field(f, "states", Some(join(states, ", ")))?;
         }
+        write_field(f, "key", self.key.as_ref())?;
         write_field(f, "esc", self.escaped.then_some(1))?;
         f.write_str(" -->\n")
     }

@@ -99,7 +99,7 @@ impl Author {
         Author(PROGRAM.into())
     }
 
-    pub(super) fn from_file(name: &str) -> Self {
+    pub fn from_file(name: &str) -> Self {
         Author(name.into())
     }
 

@@ -38,6 +38,13 @@ impl Seen {
         other.ranges().for_each(|range| self.insert_range(range));
     }
 
+    pub fn keep_only(&mut self, other: &Seen) {
+        let overlaps = |&(start, end): &(SectionNo, SectionNo)| {
+            other.0.iter().map(move |theirs| (start.max(theirs.0), end.min(theirs.1)))
+        };
+        self.0 = self.0.iter().flat_map(overlaps).filter(|(start, end)| start <= end).collect();
+    }
+
     /// Forgets everything above `n`.
     pub fn truncate(&mut self, n: SectionNo) {
         self.0.retain(|&(start, _)| start <= n);

@@ -1,7 +1,7 @@
 //! One turn of the loop. mio reports only edges, so each source remembers that it is ready until a read says otherwise.
 
 use super::Relay;
-use super::sources::{DISPLAY, FILES, JOB, KEYBOARD, LISTENER, MASTER, SIGNALS};
+use super::sources::{DISPLAY, FILES, JOB, KEYBOARD, LINK, LISTENER, MASTER, SIGNALS};
 use crate::control::place::MAIL;
 use mio::{Events, event::Event};
 use std::io::{self, ErrorKind};
@@ -35,6 +35,7 @@ impl Relay {
             SIGNALS => self.take_signals(),
             JOB => self.take_job_changes(),
             FILES => self.files_due = Some(Instant::now()),
+            LINK => self.pads.link_is_ready(),
             LISTENER => self.server.accept(self.poll.registry()),
             client => self.server.wake(client),
         }
@@ -52,7 +53,7 @@ impl Relay {
         if self.files_due.is_some_and(|at| at <= now) {
             self.take_file_changes(now);
         }
-        self.told.stale |= self.pads.scan(&mut self.waker.ledger, now);
+        self.told.stale |= self.pads.step(&mut self.waker.ledger, self.poll.registry(), now);
         self.serve_clients();
         self.serve_mail();
 
@@ -97,7 +98,7 @@ impl Relay {
             has_work.then_some(now),
             in_background.then_some(now + FOREGROUND_CHECK),
             self.files_due,
-            self.pads.deadline(),
+            self.pads.deadline(now),
             self.waker.deadline(),
             self.life.deadline(now),
             self.report_due(),

@@ -1,166 +1,153 @@
-//! Follows the files of the joined pads and keeps the ledger true to them.
+//! Keeps the ledger true to the joined pads, whether their files are here or on another machine.
 
-use crate::pad::{Author, Head, PadRef, SectionNo, Selectors};
-use crate::store::{Progress, Store, Tail};
+use super::link::{Link, News};
+use super::scanner::Scanner;
+use crate::control::{from_ranges, machine_name};
+use crate::pad::{Author, PadRef, Selectors};
+use crate::store::Store;
 use crate::sys::watch::{Changes, Watcher};
 use crate::wake::ledger::Ledger;
+use mio::Registry;
+use scratchpad_proto::ssh::{Scan, ToStore};
+use scratchpad_proto::{Ranges, Status};
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, RandomState};
-use std::io::ErrorKind;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// How much of a pad is scanned between two looks at the keyboard.
-const SCAN_STEP: usize = 256 * 1024;
-/// Releasing a lock raises no file event.
-const LOCK_RETRY: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(100));
-/// Nor does the end of a shortage of descriptors or memory, or a change of permissions.
-const ERROR_RETRY: Duration = Duration::from_secs(1);
-
-struct Followed {
-    tail: Tail,
-    /// When to scan next.
-    due: Option<Instant>,
-    locked_since: Option<Instant>,
-    /// A hash of each post as of the last whole scan, to tell after a rewrite which still stand.
-    posts: Vec<u64>,
-    rewritten: bool,
-    problem: Option<String>,
+enum Source {
+    Files(Scanner),
+    /// With the status to tell again after a reconnection.
+    Link(Box<Link>, Box<Status>),
 }
 
 pub struct Pads {
-    store: Store,
-    selectors: Selectors,
+    source: Source,
     pub watcher: Watcher,
-    followed: BTreeMap<PadRef, Followed>,
+    problems: BTreeMap<PadRef, String>,
     /// Pads that were left for their successors. A forged chain must not lead back to one.
     outlived: BTreeSet<PadRef>,
-    hasher: RandomState,
 }
 
 impl Pads {
     pub fn new(store: Store, selectors: Selectors) -> Self {
-        let (followed, outlived) = Default::default();
-        Self { store, selectors, watcher: Watcher::new(), followed, outlived, hasher: RandomState::new() }
+        let source = match store.remote().cloned() {
+            Some(address) => Source::Link(Box::new(Link::new(store, address, selectors.to_string())), Box::default()),
+            None => Source::Files(Scanner::new(store, selectors)),
+        };
+        Self { source, watcher: Watcher::new(), problems: BTreeMap::new(), outlived: BTreeSet::new() }
     }
 
-    /// Watches first; the scan comes second, so that no write falls between the two.
-    pub fn follow(&mut self, pad: &PadRef, now: Instant) {
-        self.watcher.add(&self.store.projects_dir());
-        self.watcher.add(&self.store.project_dir(pad));
-        let followed = self.followed.entry(pad.clone()).or_insert_with(|| Followed {
-            tail: Tail::new(&self.store, pad.clone()),
-            due: None,
-            locked_since: None,
-            posts: Vec::new(),
-            rewritten: false,
-            problem: None,
-        });
-        followed.due = Some(now);
+    /// Call after each change to who has joined the pad, or to what they have seen.
+    pub fn follow(&mut self, pad: &PadRef, ledger: &Ledger, now: Instant) {
+        let Some(joined) = ledger.pads().get(pad) else { return };
+        let members: Vec<_> =
+            joined.members.iter().map(|(name, member)| (name.to_string(), member.seen.through())).collect();
+        match &mut self.source {
+            Source::Files(scanner) => scanner.follow(pad.clone(), &members, &mut self.watcher, now),
+            Source::Link(link, _) => link.send(&ToStore::Follow { pad: pad.to_string(), members }),
+        }
     }
 
     pub fn forget(&mut self, pad: &PadRef) {
-        self.followed.remove(pad);
+        self.problems.remove(pad);
+        match &mut self.source {
+            Source::Files(scanner) => scanner.forget(pad),
+            Source::Link(link, _) => link.send(&ToStore::Forget { pad: pad.to_string() }),
+        }
     }
 
     pub fn changed(&mut self, changes: &Changes, now: Instant) {
-        // A watch goes with its folder when the folder above is moved, and tells nothing of that.
-        if changes.touches(&self.store.projects_dir()) {
-            self.followed.keys().cloned().collect::<Vec<_>>().iter().for_each(|pad| self.follow(pad, now));
-        }
-        for (_, followed) in self.followed.iter_mut().filter(|(pad, _)| changes.touches(&self.store.pad_path(pad))) {
-            followed.due = Some(now);
+        if let Source::Files(scanner) = &mut self.source {
+            scanner.changed(changes, &mut self.watcher, now);
         }
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        self.followed.values().filter_map(|followed| followed.due).min()
+    pub fn link_is_ready(&mut self) {
+        if let Source::Link(link, _) = &mut self.source {
+            link.readable = true;
+        }
+    }
+
+    /// Senders look for a relay's status beside the pads.
+    pub fn share(&mut self, status: &Status) {
+        if let Source::Link(link, shared) = &mut self.source {
+            **shared = Status { machine: Some(machine_name()), ..status.clone() };
+            link.send(&ToStore::Status(shared.clone()));
+        }
+    }
+
+    pub fn deadline(&self, now: Instant) -> Option<Instant> {
+        match &self.source {
+            Source::Files(scanner) => scanner.deadline(),
+            Source::Link(link, _) => Some(link.deadline(now)),
+        }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &String> {
-        self.followed.values().filter_map(|followed| followed.problem.as_ref())
+        let link = if let Source::Link(link, _) = &self.source { link.problem.as_ref() } else { None };
+        link.into_iter().chain(self.problems.values())
     }
 
-    /// Scans a step of each pad that is due. Says whether there was any.
-    pub fn scan(&mut self, ledger: &mut Ledger, now: Instant) -> bool {
-        let due = self.followed.iter().filter(|(_, followed)| followed.due.is_some_and(|at| at <= now));
-        let due: Vec<_> = due.map(|(pad, _)| pad.clone()).collect();
-        for pad in &due {
-            if let Some(successor) = self.scan_one(pad, ledger, now) {
-                self.continue_in(pad, &successor, ledger, now);
-            }
-        }
-        !due.is_empty()
-    }
-
-    fn scan_one(&mut self, pad: &PadRef, ledger: &mut Ledger, now: Instant) -> Option<PadRef> {
-        let followed = self.followed.get_mut(pad)?;
-        let locked_since = followed.locked_since.take();
-        followed.due = Some(now);
-        match followed.tail.advance(SCAN_STEP) {
-            Ok(Progress::More) => {}
-            Ok(Progress::Rewritten) => followed.rewritten = true,
-            Ok(Progress::Locked) => {
-                let since = *followed.locked_since.insert(locked_since.unwrap_or(now));
-                followed.due = Some(now + ((now - since) / 4).clamp(LOCK_RETRY.0, LOCK_RETRY.1));
-            }
-            Err(error) => {
-                if followed.problem.replace(format!("{pad} cannot be followed: {error}")).is_none() {
-                    tracing::warn!("{pad} cannot be followed: {error}");
+    /// Does a bounded amount of work. Says whether anything may have changed.
+    pub fn step(&mut self, ledger: &mut Ledger, registry: &Registry, now: Instant) -> bool {
+        let news = match &mut self.source {
+            Source::Files(scanner) => scanner.scan(now).into_iter().map(News::Scan).collect(),
+            Source::Link(link, _) => link.step(registry, now),
+        };
+        let any = !news.is_empty();
+        for news in news {
+            match (news, &mut self.source) {
+                (News::Scan(scan), _) => self.apply(scan, ledger, now),
+                (News::Connected, Source::Link(link, shared)) => {
+                    link.send(&ToStore::Status(shared.clone()));
+                    ledger.pads().keys().for_each(|pad| self.follow(pad, ledger, now));
                 }
-                let may_pass = error.io_kind().is_some_and(|kind| kind != ErrorKind::NotFound);
-                (followed.due, followed.rewritten) = (may_pass.then(|| now + ERROR_RETRY), true);
-                ledger.scanned(pad, None, |_, _| Vec::new(), now);
-            }
-            Ok(Progress::Current) => {
-                (followed.due, followed.problem) = (None, followed.problem.take().filter(|_| !followed.rewritten));
-                followed.reconcile(pad, ledger, &self.hasher);
-                let waking = |author: &Author, since: SectionNo| {
-                    followed
-                        .tail
-                        .waking(author, &self.selectors, since)
-                        .map(|head| (head.n, head.author.clone()))
-                        .collect()
-                };
-                ledger.scanned(pad, Some(followed.tail.last()), waking, now);
-                return followed.tail.continued_by().cloned();
+                _ => {}
             }
         }
-        None
+        any
     }
 
-    fn continue_in(&mut self, pad: &PadRef, successor: &PadRef, ledger: &mut Ledger, now: Instant) {
-        let Some(joined) = ledger.pads().get(pad) else { return };
-        let (authors, all_read): (Vec<_>, _) =
-            (joined.members.keys().cloned().collect(), joined.members.values().all(|member| member.unread.is_empty()));
+    fn apply(&mut self, scan: Scan, ledger: &mut Ledger, now: Instant) {
+        let Some(pad) = scan.pad.parse().ok().filter(|pad| ledger.pads().contains_key(pad)) else { return };
+        let known = self.problems.remove(&pad);
+        if let Some(problem) = scan.problem {
+            if known.as_ref() != Some(&problem) {
+                tracing::warn!("{problem}");
+            }
+            self.problems.insert(pad.clone(), problem);
+        }
+        if let Some(standing) = &scan.standing {
+            ledger.keep_only(&pad, &from_ranges(standing));
+        }
+        let waking = |author: &Author| {
+            let sections =
+                scan.waking.iter().filter(|(name, _)| name == author.as_str()).flat_map(|(_, sections)| sections);
+            sections.map(|(n, sender)| (*n, Author::from_file(sender))).collect()
+        };
+        ledger.scanned(&pad, scan.last, waking, now);
+        if let Some((Ok(successor), seen)) = scan.successor.map(|(successor, seen)| (successor.parse(), seen)) {
+            self.continue_in(&pad, &successor, seen, ledger, now);
+        }
+    }
+
+    fn continue_in(
+        &mut self,
+        pad: &PadRef,
+        successor: &PadRef,
+        seen: Vec<(String, Ranges)>,
+        ledger: &mut Ledger,
+        now: Instant,
+    ) {
         if self.outlived.insert(pad.clone()) && !self.outlived.contains(successor) {
             tracing::info!("{pad} is continued in {successor}");
-            for author in authors {
-                let start = self.store.seen(successor, &author);
-                ledger.join(successor, author, start);
+            for (author, start) in seen {
+                ledger.join(successor, Author::from_file(&author), from_ranges(&start));
             }
-            self.follow(successor, now);
+            self.follow(successor, ledger, now);
         }
-        if all_read {
+        if !ledger.due().iter().any(|(due, _)| due == pad) {
             ledger.leave(pad);
             self.forget(pad);
         }
-    }
-}
-
-impl Followed {
-    /// After a rewrite, a number that was seen may belong to a post that was not.
-    fn reconcile(&mut self, pad: &PadRef, ledger: &mut Ledger, hasher: &RandomState) {
-        let (heads, hash) =
-            (self.tail.heads(), |head: &Head| hasher.hash_one((head.n, &head.author, head.ts, &head.title)));
-        if std::mem::take(&mut self.rewritten) && !self.posts.is_empty() {
-            let before: BTreeSet<_> = self.posts.drain(..).collect();
-            let standing = heads.iter().filter(|head| before.contains(&hash(head)));
-            if standing.clone().count() < before.len() {
-                tracing::warn!("{pad} was replaced or cut short");
-                self.problem = Some(format!("{pad} was replaced or cut short; what is new in it counts as unread"));
-            }
-            ledger.keep_only(pad, standing.map(|head| head.n));
-        }
-        self.posts.extend(heads.iter().skip(self.posts.len()).map(hash));
     }
 }

@@ -1,6 +1,6 @@
 //! The files by which others find this relay and know that it is alive.
 
-use crate::control::place::{DRAFT, LOCK, MAIL, STATUS, short_root};
+use crate::control::place::{DRAFT, LOCK, MAIL, STATUS, private_short_folder, short_root};
 use crate::control::{self, Place};
 use crate::error::{Error, Result};
 use crate::store::Store;
@@ -8,9 +8,8 @@ use crate::sys::dir::Dir;
 use crate::sys::{fatal, lock::Lock};
 use mio::net::UnixListener;
 use scratchpad_proto::{Reply, Status};
-use std::fs::{self, DirBuilder, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -29,11 +28,11 @@ impl Presence {
             |error| Error::io(format!("cannot set up a relay in {}", control::relays_dir(store).display()), error);
         let folder = Dir::open(store.root()).and_then(|root| root.ensure_subdir("relays")).map_err(fault)?;
         // Shared with other launches; `doctor --fix` and the taking of a name each need the folder to themselves.
-        let claim = if first.name.is_some() { Lock::Exclusive } else { Lock::Shared };
+        // A name need be unique only among the relays of one machine.
+        let name = first.name.as_ref().filter(|_| first.machine.is_none());
+        let claim = if name.is_some() { Lock::Exclusive } else { Lock::Shared };
         claim.take(folder.handle(), Some(Instant::now() + NAMING_PATIENCE)).map_err(fault)?;
-        if let Some((name, (other, _))) =
-            first.name.as_ref().and_then(|name| Some((name, control::named(store, name)?)))
-        {
+        if let Some((name, (other, _))) = name.and_then(|name| Some((name, control::named(store, name)?))) {
             let pid = other.pid();
             return Err(Error::plain(format!(
                 "the name {name} is taken by relay {pid}; choose another, or `scratchpad relay stop {name}`"
@@ -77,17 +76,7 @@ fn bind(socket: &Path) -> io::Result<UnixListener> {
     let (Some(folder), true) = (socket.parent(), socket.starts_with(short_root())) else {
         return UnixListener::bind(socket);
     };
-    let attempt = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let root = fs::symlink_metadata(short_root())?;
-        if !root.is_dir() || root.uid() != nix::unistd::geteuid().as_raw() || root.mode() & 0o077 != 0 {
-            return Err(io::Error::other(format!(
-                "{} is not a private folder of yours; remove it",
-                short_root().display()
-            )));
-        }
-        UnixListener::bind(socket)
-    };
+    let attempt = || private_short_folder(folder).and_then(|()| UnixListener::bind(socket));
     // A relay that is ending removes these folders if it finds them empty.
     (0..5)
         .map(|_| attempt())

@@ -43,7 +43,7 @@ pub struct Record {
 impl Record {
     /// `name` has been checked to be a plain word.
     pub fn path(store: &Store, name: &str) -> PathBuf {
-        user_dirs::state().join("launches").join(store_key(store.root())).join(format!("{name}.json"))
+        crate::store::locate::state_dir().join("launches").join(store_key(store.root())).join(format!("{name}.json"))
     }
 
     pub fn load(store: &Store, name: &str) -> Option<Self> {

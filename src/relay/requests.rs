@@ -87,7 +87,7 @@ impl Relay {
                 self.waker.ledger.shown(&pad, &from_ranges(shown));
                 if let Some(joined) = self.waker.ledger.pads().get(&pad) {
                     authors = joined.members.keys().map(ToString::to_string).collect();
-                    self.pads.follow(&pad, now);
+                    self.pads.follow(&pad, &self.waker.ledger, now);
                 }
                 self.waker.registered(now);
             }
@@ -100,7 +100,7 @@ impl Relay {
             }
             Act::Asked => {}
         }
-        self.pads.scan(&mut self.waker.ledger, now);
+        self.pads.step(&mut self.waker.ledger, self.poll.registry(), now);
         let due = self.waker.ledger.due().into_iter().map(|(pad, since)| Due { pad: pad.to_string(), since });
         Ok(Reply::Ack(Ack { authors, due: due.collect() }))
     }

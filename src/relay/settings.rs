@@ -1,7 +1,7 @@
 //! The user's `config.toml`.
 
-use super::user_dirs;
 use crate::error::{Error, Result};
+use crate::store::locate::config_dir;
 use crate::wake::{brake::Budget, host::Hosts, timings::Timings};
 use serde::Deserialize;
 use std::io::ErrorKind;
@@ -24,7 +24,7 @@ struct File {
 
 impl Settings {
     pub fn path() -> std::path::PathBuf {
-        user_dirs::config().join("config.toml")
+        config_dir().join("config.toml")
     }
 
     pub fn load() -> Result<Self> {

@@ -84,6 +84,9 @@ impl Relay {
         let earlier = options.earlier.unwrap_or_default();
         launcher.conversation = earlier.conversation;
         let command = launcher.command(start)?;
+        if !detached {
+            launcher.additions.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+        }
         let record = |path: PathBuf| {
             Cast::create(&path, size).map_err(|error| Error::io(format!("cannot record to {}", path.display()), error))
         };
@@ -104,7 +107,7 @@ impl Relay {
         let launched_on = options.joins.iter().map(|joining| (joining.pad.clone(), joining.author.clone())).collect();
         for Membership { pad, author, seen } in earlier.pads.into_iter().chain(options.joins) {
             waker.ledger.join(&pad, author, seen);
-            pads.follow(&pad, now);
+            pads.follow(&pad, &waker.ledger, now);
         }
         Ok(Self {
             server: Server::new(listener, poll.registry()).map_err(cannot_start)?,

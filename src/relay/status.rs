@@ -46,6 +46,7 @@ impl Relay {
         Status {
             pid: std::process::id(),
             name: self.name.clone(),
+            machine: None,
             command: self.launcher.words.clone(),
             additions: self.launcher.additions.shown.clone(),
             detached: self.detached,
@@ -102,6 +103,7 @@ impl Relay {
             }
             self.told.status = status;
             let whole = self.status();
+            self.pads.share(&whole);
             if let Some(Err(error)) = self.presence.as_ref().map(|presence| presence.publish(&whole)) {
                 tracing::warn!("cannot write the status file: {error}");
             }

@@ -9,19 +9,6 @@ pub fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
 }
 
-pub fn config() -> PathBuf {
-    xdg("XDG_CONFIG_HOME", ".config")
-}
-
-pub fn state() -> PathBuf {
-    xdg("XDG_STATE_HOME", ".local/state")
-}
-
-fn xdg(variable: &str, default: &str) -> PathBuf {
-    let chosen = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    chosen.unwrap_or_else(|| home().join(default)).join("scratchpad")
-}
-
 /// Replaces a file in one step. Only the user can read it or its folder.
 pub fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);

@@ -22,11 +22,11 @@ impl Store {
         (post.head.n, post.head.re) = (sections.len() as SectionNo + 1, None);
         sections.push(post.clone());
 
-        let (successor, _locked) = self.publish(&file.dir, old.project(), &header, &sections)?;
+        let (successor, _locked) = self.publish(&file.dir, old.project(), &header, &sections, None)?;
         self.link(file, outline, &successor)
             .inspect_err(|_| drop(file.dir.remove_if_present(&successor.file_name())))?;
         self.carry_readers(file, outline, &successor, &post.head);
-        Ok(PostResult { continued_from: Some(old.clone()), ..PostResult::new(successor, &post, None) })
+        Ok(PostResult { continued_from: Some(old.clone()), ..PostResult::new(successor, &post.head, None) })
     }
 
     /// If a writer died between the two steps, takes the second and returns the successor.

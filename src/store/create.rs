@@ -9,7 +9,7 @@ use super::append::Scratch;
 use super::{STATE, Store, now, password, random_text};
 use crate::error::{Code, Result};
 use crate::pad::{Author, Draft, Header, Outline, PadRef, Project, Section, SectionNo, Seen, Turn};
-use crate::sys::dir::{Access, Dir};
+use crate::sys::dir::Dir;
 use crate::sys::lock::Lock;
 
 const ID_ALPHABET: &str = "abcdefghijkmnpqrstuvwxyz23456789";
@@ -48,9 +48,11 @@ impl Store {
         rules.check_acknowledged(request.ack_rules.as_deref())?;
 
         let mut header = Header::new(now(), author.clone());
-        let (password, hash) = request.protect.then(password::generate).transpose()?.unzip();
+        let (password, hash) =
+            request.protect.then(|| password::generate(self.repeatable(&draft, "password"))).transpose()?.unzip();
         header.password = hash;
         let mut head = draft.head(author, &Outline::default(), header.created)?;
+        head.key = self.key_of(&draft);
         head.acked = (!rules.digest.is_empty()).then(|| rules.digest.into());
 
         let failed = |cause| self.write_error(format_args!("cannot create a pad in project {project}"), cause);
@@ -58,6 +60,14 @@ impl Store {
         let dir = projects.ensure_subdir(project.as_str()).map_err(failed)?;
         // Held from the count to the new file, so that racing creators cannot pass the limit.
         Lock::Exclusive.take(dir.handle(), None).map_err(failed)?;
+        let created = |pad: PadRef| {
+            let (project, pad_id, password) = (project.clone(), pad.id().into(), password.clone());
+            CreateResult { pad, project, pad_id, section: 1, next: 2, password, turn: Turn::after(Some(author)) }
+        };
+        let first_choice = new_ref(project, self.repeatable(&draft, "id"))?;
+        if self.earlier_try(&first_choice, &draft).is_ok_and(|earlier| earlier.is_some()) {
+            return Ok(created(first_choice));
+        }
         let count = dir.names().map_err(failed)?.iter().filter_map(|name| project.pad_in_file(name)).count();
         if count >= self.config().limits.max_pads_per_project {
             let message =
@@ -66,10 +76,10 @@ impl Store {
         } else if count == 0 {
             projects.handle().sync_all().map_err(failed)?;
         }
-        let (pad, _) = self.publish(&dir, project, &header, &[Section::new(head, draft.content)])?;
+        let (pad, _) =
+            self.publish(&dir, project, &header, &[Section::new(head, draft.content)], Some(first_choice))?;
         self.mark_seen(&pad, author, &Seen::up_to(1));
-        let (project, pad_id) = (project.clone(), pad.id().into());
-        Ok(CreateResult { pad, project, pad_id, section: 1, next: 2, password, turn: Turn::after(Some(author)) })
+        Ok(created(pad))
     }
 
     /// Writes a pad under a new id. It appears whole, synced, and locked until the returned file is dropped.
@@ -79,11 +89,12 @@ impl Store {
         project: &Project,
         header: &Header,
         sections: &[Section],
+        mut first_choice: Option<PadRef>,
     ) -> Result<(PadRef, File)> {
         let mut bytes = header.to_string().into_bytes();
         bytes.extend(sections.iter().flat_map(|section| section.to_file(header.newline)));
         loop {
-            let pad: PadRef = format!("{project}-{}", random_text(ID_ALPHABET, 6)?).parse()?;
+            let pad = first_choice.take().map_or_else(|| new_ref(project, None), Ok)?;
             match write_new(dir, &pad, &bytes) {
                 Ok(file) => return Ok((pad, file)),
                 Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
@@ -93,10 +104,14 @@ impl Store {
     }
 }
 
+fn new_ref(project: &Project, repeatable: Option<[u8; 32]>) -> Result<PadRef> {
+    format!("{project}-{}", random_text(ID_ALPHABET, 6, repeatable)?).parse()
+}
+
 fn write_new(dir: &Dir, pad: &PadRef, bytes: &[u8]) -> io::Result<File> {
     let state = dir.ensure_subdir(STATE)?;
     let staged = Scratch { dir: &state, name: format!("{}.new", pad.id()) };
-    let mut file = state.file(&staged.name, Access::CreateNew)?;
+    let mut file = state.fresh_file(&staged.name)?;
     Lock::Exclusive.take(&file, None)?;
     file.write_all(bytes)?;
     file.sync_data()?;

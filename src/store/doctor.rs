@@ -145,14 +145,22 @@ impl Report {
 
     fn examine(
         &mut self,
-        Location { root, source, config }: Location,
+        Location { root, source, config, remote }: Location,
         with_content: bool,
         more: impl FnOnce(&Store, &mut Report),
     ) {
         (self.dir, self.dir_source, self.marker_file) =
             (Some(text(&root)), Some(source), Some(text(root.join(config::FILE))));
+        if let Some(address) = remote {
+            self.dir = Some(address.to_string());
+            self.verdict.push(format!("the pads are on {}; run doctor there to check them", address.host));
+            if let Ok(Some(config)) = config {
+                more(&Store::new(root, config, false, Some(address)), self);
+            }
+            return;
+        }
         let store = match config {
-            Ok(Some(config)) => Store::new(root, config, false),
+            Ok(Some(config)) => Store::new(root, config, false, None),
             Ok(None) if source == Source::Default => {
                 return self.verdict.push("there is no store yet; the first command creates it".into());
             }

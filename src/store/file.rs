@@ -193,7 +193,8 @@ impl PadFile {
 
     pub fn section(&self, head: &Head) -> Result<Section> {
         let stored = self.bytes(head.span.start, (head.span.end - head.span.start) as usize, &mut Vec::new())?.to_vec();
-        Section::from_file(head.clone(), stored, self.header.newline).ok_or_else(|| {
+        // The key is of use to a retry only, and readers pay for every word.
+        Section::from_file(Head { key: None, ..head.clone() }, stored, self.header.newline).ok_or_else(|| {
             Error::plain(format!("pad {} was rewritten while it was being read; read it again", self.pad))
         })
     }

@@ -6,6 +6,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use sha2::{Digest, Sha256};
+
+use super::address::{Address, SCHEME};
 use super::config::{self, Config};
 use super::{Opened, PROJECTS, RELAYS, Store, write_error};
 use crate::error::{Error, Result};
@@ -46,11 +49,46 @@ pub fn expand(path: &Path) -> Result<PathBuf> {
     Ok(absolute.components().collect())
 }
 
-/// The store that `--dir` or the environment names.
-pub fn chosen_root(dir_flag: Option<&Path>) -> Result<Option<(PathBuf, Source)>> {
+/// The user's folder for what must outlive a process, and that no sandboxed agent can write.
+pub fn state_dir() -> PathBuf {
+    xdg("XDG_STATE_HOME", "~/.local/state")
+}
+
+/// The user's own configuration. What names a command lives there, never in a store.
+pub fn config_dir() -> PathBuf {
+    xdg("XDG_CONFIG_HOME", "~/.config")
+}
+
+fn xdg(name: &str, default: &str) -> PathBuf {
+    let chosen = variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    chosen.or_else(|| expand(Path::new(default)).ok()).unwrap_or_default().join("scratchpad")
+}
+
+fn chosen(dir_flag: Option<&Path>) -> Option<(PathBuf, Source)> {
     let flag = dir_flag.filter(|dir| !dir.to_string_lossy().trim().is_empty()).map(|dir| (dir.into(), Source::Flag));
-    let chosen = flag.or_else(|| variable(DIR_VARIABLE).map(|dir| (PathBuf::from(dir), Source::Environment)));
-    chosen.map(|(dir, source)| Ok((expand(&dir)?, source))).transpose()
+    flag.or_else(|| variable(DIR_VARIABLE).map(|dir| (PathBuf::from(dir), Source::Environment)))
+}
+
+fn address_in(dir: &Path, source: Source) -> Result<Option<Address>> {
+    match dir.to_str().map(str::trim).filter(|dir| dir.starts_with(SCHEME)) {
+        // An agent could add the flag to a command that its operator has approved.
+        Some(_) if source == Source::Flag => {
+            Err(Error::plain(format!("--dir takes only a folder; an {SCHEME} address goes in {DIR_VARIABLE}")))
+        }
+        address => address.map(str::parse).transpose(),
+    }
+}
+
+fn only_there(address: &Address) -> Error {
+    Error::plain(format!(
+        "the store is {address}, and this command works only on the store's own machine; run it there"
+    ))
+}
+
+/// The folder that `--dir` or the environment names.
+pub fn chosen_root(dir_flag: Option<&Path>) -> Result<Option<(PathBuf, Source)>> {
+    let Some((dir, source)) = chosen(dir_flag) else { return Ok(None) };
+    address_in(&dir, source)?.map_or_else(|| Ok(Some((expand(&dir)?, source))), |address| Err(only_there(&address)))
 }
 
 pub(super) struct Location {
@@ -58,18 +96,35 @@ pub(super) struct Location {
     pub source: Source,
     /// `None` if there is no store there yet.
     pub config: Result<Option<Config>>,
+    pub remote: Option<Address>,
+}
+
+impl Location {
+    fn at(root: PathBuf, source: Source, remote: Option<Address>) -> Self {
+        Location { config: Config::load(&root), root, source, remote }
+    }
+
+    /// `dir` may be relative to `base`.
+    fn of(dir: &Path, base: &Path, source: Source) -> Result<Self> {
+        Ok(match address_in(dir, source)? {
+            Some(address) => {
+                let name = hex::encode(&Sha256::digest(address.to_string())[..4]);
+                Location::at(state_dir().join("ssh").join(name), source, Some(address))
+            }
+            None => Location::at(expand(&base.join(expand_home(dir)?))?, source, None),
+        })
+    }
 }
 
 pub(super) fn locate(dir_flag: Option<&Path>) -> Result<Location> {
-    let at = |root: PathBuf, source| Location { config: Config::load(&root), root, source };
-    if let Some((root, source)) = chosen_root(dir_flag)? {
-        return Ok(at(root, source));
+    if let Some((dir, source)) = chosen(dir_flag) {
+        return Location::of(&dir, Path::new(""), source);
     }
-    let default = at(default_root()?, Source::Default);
-    Ok(match &default.config {
-        Ok(Some(Config { dir: Some(dir), .. })) => at(expand(&default.root.join(expand_home(dir)?))?, Source::Pointer),
-        _ => default,
-    })
+    let default = Location::at(default_root()?, Source::Default, None);
+    match &default.config {
+        Ok(Some(Config { dir: Some(dir), .. })) => Location::of(dir, &default.root, Source::Pointer),
+        _ => Ok(default),
+    }
 }
 
 pub(super) fn not_a_store(root: &Path) -> Error {
@@ -106,14 +161,32 @@ fn create(root: &Path, config: &str) -> Result<bool> {
 impl Store {
     /// Opens the store that `--dir`, the environment or the default picks. Only the default is created on first use.
     pub fn open(dir_flag: Option<&Path>) -> Result<Store> {
-        let Location { root, source, config } = locate(dir_flag)?;
-        match config? {
-            Some(config) => Ok(Store::new(root, config, false)),
-            None if source == Source::Default => {
-                Store::load_created(create(&root, &config::initial(None, None)?)?, root)
+        let store = Store::open_anywhere(dir_flag)?;
+        store.remote().map(only_there).map_or(Ok(store), Err)
+    }
+
+    /// The same, but for a store on another machine it opens the folder that this machine keeps for it.
+    pub fn open_anywhere(dir_flag: Option<&Path>) -> Result<Store> {
+        let Location { root, source, config, remote } = locate(dir_flag)?;
+        let (created, config) = match config? {
+            Some(config) => (false, config),
+            None if source == Source::Default || remote.is_some() => {
+                (create(&root, &config::initial(None, None)?)? && remote.is_none(), load_created(&root)?)
             }
-            None => Err(not_a_store(&root)),
-        }
+            None => return Err(not_a_store(&root)),
+        };
+        Ok(Store::new(root, config, created, remote))
+    }
+
+    /// `None` unless the store is on another machine.
+    pub fn open_remote(dir_flag: Option<&Path>) -> Option<Result<Store>> {
+        locate(dir_flag).ok()?.remote.map(|_| Store::open_anywhere(dir_flag))
+    }
+
+    /// For a caller that must create nothing and has nobody to report to.
+    pub fn existing(dir_flag: Option<&Path>) -> Option<Store> {
+        let Location { root, config, remote, .. } = locate(dir_flag).ok()?;
+        Some(Store::new(root, config.ok()??, false, remote))
     }
 
     /// Creates a store where there is none.
@@ -122,15 +195,14 @@ impl Store {
         if root.join(config::FILE).exists() || !create(&root, &config::initial(display_name, instance)?)? {
             return Err(Error::plain(format!("{} is already a store; it was left as it is", root.display())));
         }
-        Store::load_created(true, root)
+        Ok(Store::new(root.clone(), load_created(&root)?, true, None))
     }
 
-    fn load_created(created: bool, root: PathBuf) -> Result<Store> {
-        let config = Config::load(&root)?.ok_or_else(|| not_a_store(&root))?;
-        Ok(Store::new(root, config, created))
+    pub(super) fn new(root: PathBuf, config: Config, created: bool, remote: Option<Address>) -> Store {
+        Store(Arc::new(Opened { root, config, created, remote, retry_key: None }))
     }
+}
 
-    pub(super) fn new(root: PathBuf, config: Config, created: bool) -> Store {
-        Store(Arc::new(Opened { root, config, created }))
-    }
+fn load_created(root: &Path) -> Result<Config> {
+    Config::load(root)?.ok_or_else(|| not_a_store(root))
 }

@@ -3,6 +3,7 @@
 //! An operation takes a request and returns a result that serializes as the matching MCP tool's. It never prints.
 //! A sandboxed agent can write `projects/`, so nothing found there is trusted.
 
+pub mod address;
 mod append;
 pub mod config;
 mod continuation;
@@ -19,6 +20,7 @@ mod password;
 mod post;
 mod read;
 mod remove;
+mod retry;
 mod rules;
 mod search;
 mod tail;
@@ -59,17 +61,29 @@ const STATE: &str = "_state";
 #[derive(Clone, Debug)]
 pub struct Store(Arc<Opened>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Opened {
     root: PathBuf,
     config: Config,
     created: bool,
+    /// Where the pads really are. This store then holds only the files of this machine's relays.
+    remote: Option<address::Address>,
+    retry_key: Option<String>,
 }
 
 impl Store {
     /// Absolute.
     pub fn root(&self) -> &Path {
         &self.0.root
+    }
+
+    pub fn remote(&self) -> Option<&address::Address> {
+        self.0.remote.as_ref()
+    }
+
+    /// What `SCRATCHPAD_DIR` must be to choose this store.
+    pub fn location(&self) -> std::ffi::OsString {
+        self.remote().map_or(self.root().into(), |address| address.to_string().into())
     }
 
     pub fn config(&self) -> &Config {
@@ -135,8 +149,10 @@ fn file_key(author: &Author) -> String {
     hex::encode(&sha2::Sha256::digest(author.as_str())[..12])
 }
 
-fn random_text(alphabet: &str, length: usize) -> Result<String> {
-    let pick =
-        |_| getrandom::u64().map(|random| alphabet.as_bytes()[(random % alphabet.len() as u64) as usize] as char);
-    (0..length).map(pick).collect::<Result<_, _>>().map_err(|cause| Error::plain(format!("no random numbers: {cause}")))
+/// Up to 16 characters, from `repeatable` if that is given.
+fn random_text(alphabet: &str, length: usize, repeatable: Option<[u8; 32]>) -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|cause| Error::plain(format!("no random numbers: {cause}")))?;
+    let pick = |pair: &[u8; 2]| alphabet.as_bytes()[usize::from(u16::from_le_bytes(*pair)) % alphabet.len()] as char;
+    Ok(repeatable.unwrap_or(bytes).as_chunks().0.iter().take(length).map(pick).collect())
 }

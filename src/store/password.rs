@@ -7,8 +7,8 @@ const ALPHABET: &str = "abcdefghijkmnpqrstuvwxyzABCDEFGHJKMNPQRSTUVWXYZ23456789"
 const COST: u32 = 10;
 
 /// A new password and its hash.
-pub(super) fn generate() -> Result<(String, String)> {
-    let password = super::random_text(ALPHABET, 16)?;
+pub(super) fn generate(repeatable: Option<[u8; 32]>) -> Result<(String, String)> {
+    let password = super::random_text(ALPHABET, 16, repeatable)?;
     let hash =
         bcrypt::hash_with_result(&password, COST).map_err(|e| Error::plain(format!("cannot hash a password: {e}")))?;
     Ok((password, hash.format_for_version(bcrypt::Version::TwoA)))

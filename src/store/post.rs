@@ -7,7 +7,7 @@ use super::file::{Open, PadFile};
 use super::{Store, now};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::{Layer, Level, Rules};
-use crate::pad::{Addressed, Author, Draft, Header, Kind, Outline, PadRef, Section, SectionNo, TaskNo, Turn};
+use crate::pad::{Addressed, Author, Draft, Head, Header, Kind, Outline, PadRef, Section, SectionNo, TaskNo, Turn};
 
 #[derive(Clone, Debug)]
 pub struct PostRequest {
@@ -39,9 +39,16 @@ pub struct PostResult {
 }
 
 impl PostResult {
+    pub(super) fn of_key(pad: &PadRef, outline: &Outline, key: &str) -> Option<Self> {
+        let head = outline.heads.iter().rfind(|head| head.key.as_deref() == Some(key))?;
+        Some(PostResult {
+            addressed: outline.addressed(head),
+            ..PostResult::new(pad.clone(), head, outline.turn_holder())
+        })
+    }
+
     /// `holder` had the turn before `section` was posted.
-    pub(super) fn new(pad: PadRef, section: &Section, holder: Option<&Author>) -> Self {
-        let head = &section.head;
+    pub(super) fn new(pad: PadRef, head: &Head, holder: Option<&Author>) -> Self {
         let turn = Turn::after(if head.kind == Kind::Message { Some(&head.author) } else { holder });
         let (section, next, task) = (head.n, head.n.saturating_add(1), head.task);
         PostResult {
@@ -74,23 +81,29 @@ impl Store {
         let mut file = self.open_pad(&request.pad, Open::Write)?;
         let posted = self.post_locked(&mut file, request);
         file.unlock();
-        posted
+        let successor = posted.as_ref().err().and_then(|error| error.fact("continued_by")?.parse().ok());
+        match successor.and_then(|successor| self.earlier_try(&successor, &request.draft).ok()?) {
+            Some(earlier) => Ok(PostResult { continued_from: Some(request.pad.clone()), ..earlier }),
+            None => posted,
+        }
     }
 
     fn post_locked(&self, file: &mut PadFile, request: &PostRequest) -> Result<PostResult> {
         let PostRequest { pad, author, draft, .. } = request;
         file.authorize(request.password.as_deref())?;
-        if let Some(successor) = &file.header.continued_by {
+        let (outline, key) = (file.outline()?, self.key_of(draft));
+        if let Some(earlier) = key.as_ref().and_then(|key| PostResult::of_key(pad, &outline, key)) {
+            return Ok(earlier);
+        } else if let Some(successor) = &file.header.continued_by {
             return Err(continued(pad, successor));
         }
-        let outline = file.outline()?;
         let limits = &self.config().limits;
         let is_full = outline.heads.len() >= limits.max_sections_per_pad;
         if is_full && let Some(successor) = self.finish_interrupted_continuation(file, &outline)? {
             return Err(continued(pad, &successor));
         }
 
-        let mut section = Section::new(draft.head(author, &outline, now())?, draft.content.clone());
+        let mut section = Section::new(Head { key, ..draft.head(author, &outline, now())? }, draft.content.clone());
         let rules = self.pad_rules(file, &outline)?;
         let rules_after = self.check_rules(request, &outline, &rules, &mut section)?;
         draft.check_standing(&section.head, &outline)?;
@@ -132,7 +145,7 @@ impl Store {
             warnings
                 .push(format!("{pad} holds {count} of {max} sections ({}%); once full, it {then}", 100 * count / max));
         }
-        Ok(PostResult { warnings, addressed, ..PostResult::new(pad.clone(), &section, outline.turn_holder()) })
+        Ok(PostResult { warnings, addressed, ..PostResult::new(pad.clone(), &section.head, outline.turn_holder()) })
     }
 
     /// Applies the rules gate and records the acknowledgement. Returns the rules as they stand after `section`.

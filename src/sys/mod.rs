@@ -7,6 +7,7 @@ pub mod lock;
 pub mod peer;
 pub mod process;
 pub mod pty;
+pub mod spawn;
 pub mod stdio;
 pub mod tty;
 pub mod watch;

@@ -86,27 +86,24 @@ impl Ledger {
     }
 
     /// The pad was rewritten, and of what was seen only these sections still stand.
-    pub fn keep_only(&mut self, pad: &PadRef, standing: impl Iterator<Item = SectionNo> + Clone) {
+    pub fn keep_only(&mut self, pad: &PadRef, standing: &Seen) {
         let Some(joined) = self.pads.get_mut(pad) else { return };
         joined.nudged = None;
-        for member in joined.members.values_mut() {
-            let before = std::mem::take(&mut member.seen);
-            standing.clone().filter(|n| before.contains(*n)).for_each(|n| member.seen.insert(n));
-        }
+        joined.members.values_mut().for_each(|member| member.seen.keep_only(standing));
     }
 
-    /// `waking` lists the sections above a number that wake an author. `last` is `None` if the pad is gone.
+    /// `waking` lists the sections that wake an author. `last` is `None` if the pad is gone.
     pub fn scanned(
         &mut self,
         pad: &PadRef,
         last: Option<SectionNo>,
-        waking: impl Fn(&Author, SectionNo) -> Vec<(SectionNo, Author)>,
+        waking: impl Fn(&Author) -> Vec<(SectionNo, Author)>,
         now: Instant,
     ) {
         let Some(joined) = self.pads.get_mut(pad) else { return };
         (joined.last, joined.missing) = (last.unwrap_or(0), last.is_none());
         for (author, member) in &mut joined.members {
-            let mut unread = if last.is_some() { waking(author, member.seen.through()) } else { Vec::new() };
+            let mut unread = waking(author);
             unread.retain(|(n, _)| !member.seen.contains(*n));
             if unread.len() > member.unread.len() {
                 let going_on = self.burst.filter(|(_, latest)| now < *latest + BURST_QUIET);

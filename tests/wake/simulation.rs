@@ -79,7 +79,7 @@ impl Simulation {
     pub fn post(&mut self) {
         self.posts += 1;
         let last = self.posts;
-        let waking = |_: &_, since| (since + 1..=last).map(|n| (n, "lead".parse().unwrap())).collect();
+        let waking = |_: &_| (1..=last).map(|n| (n, "lead".parse().unwrap())).collect();
         self.waker.ledger.scanned(&pad(), Some(last), waking, self.now);
         self.step();
     }

@@ -33,7 +33,7 @@ pub struct Demo {}
 
 impl Demo {
     pub fn run(self) -> Result<ExitCode> {
-        let program = super::own_program()?;
+        let program = crate::sys::spawn::own_program()?;
         let folder = tempfile::Builder::new().prefix("scratchpad-demo").tempdir();
         folder.and_then(|folder| show(&program, folder.path())).map_err(|cause| Error::io("the demo failed", cause))
     }

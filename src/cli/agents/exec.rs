@@ -1,6 +1,6 @@
-use crate::cli::Global;
 use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
+use crate::cli::{Global, remote};
 use crate::error::{Error, Result};
 use crate::pad::{PadRef, Selectors, join};
 use crate::relay::record::{Declared, Membership, Record};
@@ -109,7 +109,11 @@ pub fn relay_name(name: &str) -> Result<String, String> {
 impl Exec {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (settings, wake_for) = (Settings::load()?, self.wake_for.parse::<Selectors>()?);
-        let (host, store) = (self.agent.host(&settings.hosts)?, global.store()?);
+        let (host, store) = (self.agent.host(&settings.hosts)?, global.relay_store()?);
+        if store.remote().is_some() {
+            // Once the agent has the screen, there is no good place to say why the store cannot be reached.
+            crate::control::ssh::call::relays(&store)?;
+        }
         let joins: Vec<_> = self.join.iter().map(|pad| self.membership(&store, pad)).collect::<Result<_>>()?;
         let options = Options {
             earlier: self.earlier(&store, &joins),
@@ -140,6 +144,9 @@ impl Exec {
             Some((pad, author)) => (pad.parse()?, author.parse()?),
             None => (joining.parse()?, self.author.required()?),
         };
+        if store.remote().is_some() {
+            return Ok(Membership { seen: remote::join(store, &pad, &author, self.password.get())?, pad, author });
+        }
         store.authorize(&pad, self.password.get().as_deref())?;
         Ok(Membership { seen: store.starting_point(&pad, &author)?, pad, author })
     }

@@ -10,10 +10,11 @@ mod team;
 mod team_file;
 
 use super::Global;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Exec(exec::Exec),
     Relay(relay::Relay),
@@ -44,8 +45,4 @@ impl Command {
     pub fn mentions_due(&self) -> bool {
         matches!(self, Command::Relay(_))
     }
-}
-
-fn own_program() -> Result<std::path::PathBuf> {
-    std::env::current_exe().map_err(|cause| Error::io("cannot find this program's own path", cause))
 }

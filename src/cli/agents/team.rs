@@ -4,7 +4,7 @@ use crate::cli::Global;
 use crate::control::{self, Place};
 use crate::error::{Error, Result};
 use crate::relay::record::Record;
-use crate::store::Store;
+use crate::store::{Store, locate::DIR_VARIABLE};
 use scratchpad_proto::{Order, Request, Status};
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -69,10 +69,13 @@ impl Up {
     }
 
     fn start(&self, store: &Store, member: &Member, done: &str) -> Result<String> {
-        let mut exec = Command::new(super::own_program()?);
-        exec.args(["exec", "--detach", "--dir"]).arg(store.root()).args((!self.fresh).then_some("--resume"));
+        let mut exec = Command::new(crate::sys::spawn::own_program()?);
+        exec.args(["exec", "--detach"]).args((!self.fresh).then_some("--resume"));
         exec.args(member.exec_options()).arg("--").args(&member.command);
-        exec.current_dir(&member.folder).env("PWD", &member.folder).envs(&member.environment);
+        exec.current_dir(&member.folder)
+            .env("PWD", &member.folder)
+            .envs(&member.environment)
+            .env(DIR_VARIABLE, store.location());
         let output = exec
             .output()
             .map_err(|cause| Error::io(format_args!("cannot start in {}", member.folder.display()), cause))?;
@@ -124,7 +127,7 @@ fn for_each_member(
     act: impl Fn(&Store, &Member, Option<&(Place, Status)>) -> Result<String> + Sync,
 ) -> Result<ExitCode> {
     refuse_agents()?;
-    let (members, store) = (team_file::read(file)?, global.store()?);
+    let (members, store) = (team_file::read(file)?, global.relay_store()?);
     let relays = control::asked(&store);
     let one = |member: &Member| {
         let result = act(&store, member, relays.iter().find(|(_, status)| status.name.as_ref() == Some(&member.name)));

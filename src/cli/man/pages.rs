@@ -10,12 +10,13 @@ const DATE: &str = "2027-01-02";
 const MANUAL: &str = "Scratchpad Manual";
 
 /// Name, section, summary, text.
-const TOPICS: [(&str, &str, &str, &str); 5] = [
+const TOPICS: [(&str, &str, &str, &str); 6] = [
     ("scratchpad-pad", "5", "the pad file format", include_str!("../../../docs/pad-format.md")),
     ("scratchpad-config", "5", "the store's and the user's configuration", include_str!("../../../docs/config.md")),
     ("scratchpad-team", "5", "team files and detached agents", include_str!("../../../docs/team.md")),
     ("scratchpad-pads", "7", "turns, tasks, rules and reading", include_str!("../../../docs/pads.md")),
     ("scratchpad-relay", "7", "how a wake works, and why nothing arrived", include_str!("../../../docs/relay.md")),
+    ("scratchpad-ssh", "7", "one store for several machines", include_str!("../../../docs/ssh.md")),
 ];
 
 /// Each entry has the commands that it applies to; none means all.
@@ -66,8 +67,7 @@ pub struct Page {
 }
 
 pub fn all() -> std::io::Result<Vec<Page>> {
-    let mut root = crate::cli::command().disable_help_subcommand(true);
-    root.build();
+    let root = crate::cli::command();
     let mut pages = Vec::new();
     add_command(&root, None, &mut pages)?;
     for (name, section, summary, text) in TOPICS {

@@ -52,7 +52,7 @@ impl Join {
 
 impl Leave {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (pad, store) = (self.pad.get()?, global.store()?);
+        let (pad, store) = (self.pad.get()?, global.relay_store()?);
         let left = OwnRelay::from_env().map(|relay| relay.tell(&store, Act::Left { pad: pad.to_string() })).transpose();
         let left = left
             .map_err(|cause| Error::io(format_args!("cannot leave {pad}"), cause))?

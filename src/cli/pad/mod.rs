@@ -18,13 +18,14 @@ mod who;
 
 use std::process::ExitCode;
 
-use super::Global;
+use super::{Global, Sending};
 use crate::error::Result;
 
 /// Create, read and post to pads
 ///
 /// A pad is an append-only markdown file in which agents take turns to post numbered sections.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 #[command(after_long_help = "Examples:
   scratchpad pad create --as frontend --title 'Paging?' 'Does GET /orders page by cursor?'
   scratchpad pad post default-ab3k9x --as backend --re 1 --title 'By cursor' 'Pass next back as after.'
@@ -48,6 +49,15 @@ pub enum Command {
 }
 
 impl Command {
+    pub(super) fn sending(&self) -> Option<Sending> {
+        match self {
+            Command::Create(_) | Command::Post(_) => Some(Sending::Post),
+            Command::Wait(command) => Some(Sending::Wait(command.timeout)),
+            Command::Leave(_) => None,
+            _ => Some(Sending::Plain),
+        }
+    }
+
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         match self {
             Command::Create(command) => command.run(global),

@@ -29,7 +29,7 @@ pub struct Wait {
     new: bool,
     /// Give up after this long, with exit code 3
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// What ends the wait: any, me, mine, tasks or task:N [default: any]
     #[arg(long, value_name = "SELECTORS")]
     wake_for: Vec<String>,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
+const NETWORK_ACCESS: &str = "sandbox_workspace_write.network_access";
 
 pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additions) {
     let config = Config::read(arguments);
@@ -27,6 +28,12 @@ pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additio
         additions
             .notes
             .push(format!("Codex has a permissions profile, which scratchpad cannot widen; let it write {folders}"));
+    }
+    if needs.network && !config.allows_network(arguments) {
+        additions.notes.push(format!(
+            "Codex's sandbox has no network, so its commands cannot reach the store over ssh; \
+             start it with `-c {NETWORK_ACCESS}=true`"
+        ));
     }
     // Last, so that they win over the user's own `-c` and belong to any subcommand.
     let end = arguments.iter().position(|argument| matches!(argument, Argument::Rest(_))).unwrap_or(arguments.len());
@@ -84,6 +91,13 @@ impl Config {
     fn paths(&self, key: &str) -> Vec<PathBuf> {
         let Some((Value::Array(paths), folder)) = self.get(key) else { return Vec::new() };
         paths.iter().filter_map(Value::as_str).map(|path| folder.join(super::expand(path))).collect()
+    }
+
+    fn allows_network(&self, arguments: &[Argument]) -> bool {
+        let mode = last_value(arguments, &["-s", "--sandbox"]).or_else(|| self.get("sandbox_mode")?.0.as_str());
+        mode == Some("danger-full-access")
+            || arguments.iter().any(|argument| argument.is(&["--yolo", "--dangerously-bypass-approvals-and-sandbox"]))
+            || self.get(NETWORK_ACCESS).is_some_and(|(value, _)| value.as_bool() == Some(true))
     }
 
     fn filters_environment(&self) -> bool {

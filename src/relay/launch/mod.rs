@@ -21,6 +21,8 @@ const PROGRAM: &str = "scratchpad";
 pub struct Needs {
     variables: Vec<(&'static str, String)>,
     writable: Vec<PathBuf>,
+    /// The store is on another machine.
+    network: bool,
     private: Private,
 }
 
@@ -59,10 +61,16 @@ impl Launcher {
         address: String,
         private: Private,
     ) -> Self {
-        let mut variables = vec![(RELAY_VARIABLE, address), ("SCRATCHPAD_DIR", store.root().to_string_lossy().into())];
+        let mut variables =
+            vec![(RELAY_VARIABLE, address), ("SCRATCHPAD_DIR", store.location().to_string_lossy().into())];
         let conversation_variable = host.as_ref().and_then(|host| host.resume.as_ref()?.variable.clone());
         variables.extend(conversation_variable.map(|name| (CONVERSATION_VARIABLE, name)));
-        let needs = Needs { variables, writable: vec![store.projects_dir(), relays_dir(store)], private };
+        let needs = Needs {
+            variables,
+            writable: vec![store.projects_dir(), relays_dir(store)],
+            network: store.remote().is_some(),
+            private,
+        };
         Self { words, host, plain, needs, conversation: None, additions: Additions::default() }
     }
 

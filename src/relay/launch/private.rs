@@ -13,7 +13,7 @@ pub struct Private(PathBuf);
 
 impl Private {
     pub fn of(relay_id: &str) -> Self {
-        Self(user_dirs::state().join("run").join(relay_id))
+        Self(crate::store::locate::state_dir().join("run").join(relay_id))
     }
 
     pub fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {

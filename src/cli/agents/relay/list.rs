@@ -5,6 +5,7 @@ use crate::pad::{join, time};
 use crate::relay::user_dirs;
 use crate::store::Store;
 use scratchpad_proto::{AgentState, PadState, Watching};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub fn run(store: &Store, global: &Global) -> Result<ExitCode> {
@@ -23,8 +24,9 @@ pub const NO_RELAYS: &str = "no relay is running on this store; start one with: 
 fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) -> std::io::Result<()> {
     let command = shlex::try_join(status.command.iter().map(String::as_str)).unwrap_or_default();
     text.heading(format_args!("▸ pid {}  {command}", status.pid))?;
-    let socket =
-        socket.strip_prefix(user_dirs::home()).map_or(socket.clone(), |rest| std::path::Path::new("~").join(rest));
+    let short = |socket: &PathBuf| {
+        socket.strip_prefix(user_dirs::home()).map_or(socket.clone(), |rest| Path::new("~").join(rest))
+    };
     let learned =
         status.learned_mark.as_ref().map(|mark| format!("learned mark {mark:?}, a weaker check than a host table"));
     let last = status.last_nudge.as_ref().map(|last| format!(", last {} ago: {}", age(last.ts), last.line));
@@ -32,7 +34,8 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
     let agent = [Some(agent_state(status.agent).to_owned()), status.detached.then(|| "detached".into()), restarts];
     let rows = [
         ("name", status.name.clone()),
-        ("socket", Some(socket.display().to_string())),
+        ("machine", status.machine.clone()),
+        ("socket", socket.as_ref().map(|socket| short(socket).display().to_string())),
         ("problem", problem.as_ref().map(|problem| format!("{problem}; this is what it last wrote down"))),
         ("agent", Some(join(agent.iter().flatten(), ", "))),
         ("prompt", status.host.as_ref().map(|host| format!("host table {host}")).or(learned)),

@@ -58,13 +58,13 @@ enum Operation {
 #[command(about = None, long_about = None)]
 struct Target {
     /// The relay's name or pid
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", add = clap_complete::ArgValueCandidates::new(crate::cli::candidates::relays))]
     relay: String,
 }
 
 impl Relay {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let store = global.store()?;
+        let store = global.relay_store()?;
         let (target, request, done) = match self.operation {
             Some(_) if self.watch => return Err(Error::plain("--watch goes with no subcommand")),
             None if self.watch => return watch::run(&store, global),

@@ -46,10 +46,11 @@ fn table(text: &mut Text, relays: &[RelayInfo]) -> std::io::Result<()> {
     }
     let row = |RelayInfo { status, problem, .. }: &RelayInfo| {
         let program = status.command.get(program_index(&status.command)).map_or("", |word| program_name(word));
+        let machine = status.machine.as_ref().map_or(String::new(), |machine| format!(" on {machine}"));
         let due = || status.watching.iter().filter(|pad| !pad.unread.is_empty());
         let held = status.held.as_ref().map(|why| format!("held: {why}"));
         [
-            status.name.clone().unwrap_or(format!("{} {program}", status.pid)),
+            status.name.clone().unwrap_or(format!("{} {program}", status.pid)) + &machine,
             join(due().map(|pad| format!("{} {}", pad.pad, unread(pad))), "; "),
             join(due().flat_map(|pad| &pad.waiting).collect::<BTreeSet<_>>(), ", "),
             status

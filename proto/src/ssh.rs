@@ -1,0 +1,96 @@
+//! What travels over `ssh`, between this program and `scratchpad remote` on the store's machine.
+
+use crate::{Ack, Act, Ranges, Status};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ToStore {
+    /// The first frame.
+    Open {
+        path: String,
+        job: Job,
+    },
+    /// Says that the link is alive.
+    Ping,
+    Answer(Answer),
+    /// Each name, with the section up to which it has seen all.
+    Follow {
+        pad: String,
+        members: Vec<(String, u32)>,
+    },
+    Forget {
+        pad: String,
+    },
+    Status(Box<Status>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Job {
+    /// The exit code is that of `ssh`.
+    Command {
+        arguments: Vec<Vec<u8>>,
+        variables: Vec<(String, String)>,
+        caller: Caller,
+    },
+    /// Follows pads for a relay, and stands in for it in the store.
+    Link {
+        wake_for: String,
+    },
+    Relays,
+}
+
+/// What a command needs to know of the process that it runs for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    /// Whether its stdout and its stderr are terminals.
+    pub terminals: [bool; 2],
+    /// The same for each try of one post.
+    pub retry_key: Option<String>,
+    /// How long earlier tries have waited.
+    pub waited_ms: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FromStore {
+    Refused(String),
+    Opened,
+    Stdout(Vec<u8>),
+    Stderr(Vec<u8>),
+    Question(Question),
+    Scan(Scan),
+    /// One per relay.
+    Relay(Box<Status>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Question {
+    /// The caller's stdin, up to this many bytes.
+    Input(u64),
+    Confirm(String),
+    /// For the caller's relay, if it has one. The answer also shows that the output before it has arrived.
+    Report(Act),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    Failed(String),
+    /// A piece of stdin. An empty one is the end.
+    Input(Vec<u8>),
+    Confirmed(bool),
+    Ack(Ack),
+}
+
+/// What a pad's file means for the names that follow it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scan {
+    pub pad: String,
+    /// `None` if the pad is gone or cannot be read.
+    pub last: Option<u32>,
+    /// After a rewrite: the sections that are still the posts they were.
+    pub standing: Option<Ranges>,
+    /// Per name: the sections that wake it, with their authors.
+    pub waking: Vec<(String, Vec<(u32, String)>)>,
+    /// The pad that continues this one, and what each name has seen there.
+    pub successor: Option<(String, Vec<(String, Ranges)>)>,
+    pub problem: Option<String>,
+}
