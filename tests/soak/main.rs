@@ -31,14 +31,19 @@ fn edit(home: &Home, pad: &Pad, by_rename: bool) {
 fn no_section_is_missed_no_dialog_answered_and_nothing_grows_or_stays_behind() {
     let (posts, mut random) = (setting("SOAK_POSTS", 400), fastrand::Rng::with_seed(setting("SOAK_SEED", 1)));
     let home = Home::new();
-    for (key, value) in [("look", "1s"), ("retry", "300ms"), ("restage", "200ms"), ("reminder", "2s"), ("longest_gap", "2s")] {
+    for (key, value) in
+        [("look", "1s"), ("retry", "300ms"), ("restage", "200ms"), ("reminder", "2s"), ("longest_gap", "2s")]
+    {
         home.set(&format!("timings.{key}"), value);
     }
     home.set("timings.mid_turn", "1h");
     home.set("brake.refill", "1ms");
     home.set("brake.limit", 0);
     let limits = serde_json::json!({ "max_sections_per_pad": posts / 10, "warn_at_percent": [0] });
-    home.write(".scratchpad/scratchpad.config.json", serde_json::json!({ "type": "scratchpad", "limits": limits }).to_string());
+    home.write(
+        ".scratchpad/scratchpad.config.json",
+        serde_json::json!({ "type": "scratchpad", "limits": limits }).to_string(),
+    );
 
     let mut pads: Vec<_> = (0..PADS).map(|_| home.pad()).collect();
     let follows = |member: usize, pad: usize| member % PADS != pad;
@@ -78,7 +83,10 @@ fn no_section_is_missed_no_dialog_answered_and_nothing_grows_or_stays_behind() {
     }
     for (member, (memory, descriptors)) in members.iter_mut().zip(warmed_up) {
         let now = member.footprint();
-        println!("{}: {memory} to {} KiB of its own memory, {descriptors} to {} descriptors", member.name, now.0, now.1);
+        println!(
+            "{}: {memory} to {} KiB of its own memory, {descriptors} to {} descriptors",
+            member.name, now.0, now.1
+        );
         assert!(now.0 <= memory + 1024 && now.1 <= descriptors, "{} has grown", member.name);
     }
     println!("{posts} posts, {} nudges", members.iter().map(Member::nudges).sum::<usize>());

@@ -28,7 +28,8 @@ impl<'a> Member<'a> {
     pub fn start<'p>(home: &'a Home, name: String, layout: Layout, pads: impl Iterator<Item = &'p Pad>) -> Self {
         // What it reads goes to files, which outlive a kill between the read and the agent's log.
         let (real, wrapper) = (env!("CARGO_BIN_EXE_scratchpad"), format!("{name}/scratchpad"));
-        let script = format!("#!/bin/sh\ncase $1 in inbox) {real} inbox | sh;; *) exec {real} \"$@\" >>{name}/read$$;; esac\n");
+        let script =
+            format!("#!/bin/sh\ncase $1 in inbox) {real} inbox | sh;; *) exec {real} \"$@\" >>{name}/read$$;; esac\n");
         home.write(&wrapper, script);
         fs::set_permissions(home.path(&wrapper), fs::Permissions::from_mode(0o755)).unwrap();
         let member = Self { agent: Agent::new(home, "fake", layout), name, home, trouble: Trouble::None };
@@ -54,9 +55,13 @@ impl<'a> Member<'a> {
     }
 
     fn relay_pid(&self) -> u32 {
-        let locks = glob::glob(&format!("{}/*.lock", self.home.path(".scratchpad/relays").display())).unwrap().flatten();
+        let locks =
+            glob::glob(&format!("{}/*.lock", self.home.path(".scratchpad/relays").display())).unwrap().flatten();
         let pids = locks.filter_map(|lock| lock.file_name()?.to_str()?.split('-').next()?.parse().ok());
-        let is_mine = |pid: &u32| fs::read_to_string(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.contains(&format!("\0{}\0", self.name)));
+        let is_mine = |pid: &u32| {
+            fs::read_to_string(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|line| line.contains(&format!("\0{}\0", self.name)))
+        };
         pids.into_iter().find(is_mine).expect("the relay is running")
     }
 
@@ -76,7 +81,8 @@ impl<'a> Member<'a> {
             }
             2 => self.take([Do::AfterPaste(vec![Do::Open(overlay)])]),
             3 => self.take([Do::BeforePaste(vec![Do::Open(overlay)])]),
-            4 => self.take([Do::Enters(vec![random.choice([Enter::Dropped, Enter::Newline]).unwrap(); random.usize(1..5)])]),
+            4 => self
+                .take([Do::Enters(vec![random.choice([Enter::Dropped, Enter::Newline]).unwrap(); random.usize(1..5)])]),
             5 => self.take([Do::Lag(random.u64(..200))]),
             6 => self.take([Do::Say("a flood of output 日本語\r\n".repeat(4000))]),
             7 => {
@@ -123,7 +129,8 @@ impl<'a> Member<'a> {
         self.behave();
         let folder = format!("/proc/{}", self.relay_pid());
         let status = fs::read_to_string(format!("{folder}/status")).unwrap();
-        let memory = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok());
+        let memory =
+            status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok());
         let count = |_| {
             std::thread::sleep(std::time::Duration::from_millis(10));
             fs::read_dir(format!("{folder}/fd")).unwrap().count()

@@ -4,6 +4,7 @@ mod guard;
 mod model;
 mod modes;
 mod paint;
+mod text;
 
 pub use guard::unfinished_character;
 pub use paint::style_of;
@@ -81,14 +82,14 @@ impl Screen {
                 Piece::Bytes(bytes) => parser.advance(model, bytes),
                 Piece::Osc(payload) => read_osc(&String::from_utf8_lossy(payload), title, status, model),
             });
+            model.settled();
         });
         self.lost &= !self.model.cleared;
     }
 
     pub fn resize(&mut self, rows: u16, columns: u16, now: Instant) {
         self.extent = Extent::new(rows, columns);
-        self.model.modes.region = None;
-        self.change(now, |screen| screen.model.term.resize(screen.extent));
+        self.change(now, |screen| screen.model.resize(screen.extent));
     }
 
     /// A failure of the model must not end the agent: it starts again, blank and untrusted.

@@ -3,11 +3,11 @@
 use super::modes::Modes;
 use alacritty_terminal::event::{Event, EventListener};
 use alacritty_terminal::grid::Dimensions;
-use alacritty_terminal::term::{Config, Term, cell::Flags};
+use alacritty_terminal::term::{Config, Term};
 use alacritty_terminal::vte::ansi::{self, Handler};
 use std::{cell::RefCell, rc::Rc};
 
-const MAX_COMBINING_MARKS: usize = 8;
+const LONGEST_RUN: usize = 256;
 /// No terminal is larger; a size from a peer must not decide how much memory is taken.
 const MAX_SIDE: usize = 1000;
 
@@ -68,6 +68,8 @@ impl ansi::Timeout for Unbuffered {
 
 pub struct Model {
     pub term: Term<Answers>,
+    /// Characters that are not in `term` yet.
+    text: Vec<char>,
     pub answers: Answers,
     pub modes: Modes,
     pub in_frame: bool,
@@ -79,7 +81,7 @@ impl Model {
     pub fn new(extent: Extent, modes: Modes) -> Self {
         let answers = Answers::default();
         let term = Term::new(Config { scrolling_history: 0, ..Config::default() }, &extent, answers.clone());
-        Self { term, answers, modes, in_frame: false, draws_frames: false, cleared: false }
+        Self { term, text: Vec::new(), answers, modes, in_frame: false, draws_frames: false, cleared: false }
     }
 
     fn private_mode(&mut self, mode: ansi::PrivateMode, on: bool) {
@@ -89,13 +91,26 @@ impl Model {
         self.modes.set(mode.raw(), on);
     }
 
-    /// Whether the cell that a combining mark would join has its share of them.
-    fn cell_is_full(&self) -> bool {
-        let grid = self.term.grid();
-        let (row, mut column) = (&grid[grid.cursor.point.line], grid.cursor.point.column);
-        column.0 = column.0.saturating_sub(usize::from(!grid.cursor.input_needs_wrap));
-        column.0 = column.0.saturating_sub(usize::from(row[column].flags.contains(Flags::WIDE_CHAR_SPACER)));
-        row[column].zerowidth().is_some_and(|marks| marks.len() >= MAX_COMBINING_MARKS)
+    /// The terminal, with all text so far in it.
+    #[inline]
+    pub fn settled(&mut self) -> &mut Term<Answers> {
+        if !self.text.is_empty() {
+            super::text::write(&mut self.term, &self.text);
+            self.text.clear();
+        }
+        &mut self.term
+    }
+
+    pub fn resize(&mut self, extent: Extent) {
+        self.modes.region = None;
+        self.term.resize(extent);
+        // Each of the two grids has just set a thousand rows aside for a history that we do not keep.
+        self.term.grid_mut().truncate();
+        let shown = self.term.grid().clone();
+        self.term.swap_alt();
+        self.term.grid_mut().truncate();
+        self.term.swap_alt();
+        *self.term.grid_mut() = shown;
     }
 }
 
@@ -103,7 +118,7 @@ macro_rules! forward {
     ($($method:ident($($argument:ident: $kind:ty),*))*) => {$(
         #[inline]
         fn $method(&mut self, $($argument: $kind),*) {
-            self.term.$method($($argument),*)
+            self.settled().$method($($argument),*)
         }
     )*};
 }
@@ -111,26 +126,26 @@ macro_rules! forward {
 impl Handler for Model {
     #[inline]
     fn input(&mut self, character: char) {
-        use unicode_width::UnicodeWidthChar;
-        if character.is_ascii() || character.width() != Some(0) || !self.cell_is_full() {
-            self.term.input(character);
+        self.text.push(character);
+        if self.text.len() == LONGEST_RUN {
+            self.settled();
         }
     }
 
     fn set_private_mode(&mut self, mode: ansi::PrivateMode) {
         self.private_mode(mode, true);
-        self.term.set_private_mode(mode);
+        self.settled().set_private_mode(mode);
     }
 
     fn unset_private_mode(&mut self, mode: ansi::PrivateMode) {
         self.private_mode(mode, false);
-        self.term.unset_private_mode(mode);
+        self.settled().unset_private_mode(mode);
     }
 
     fn set_scrolling_region(&mut self, top: usize, bottom: Option<usize>) {
         let whole = top <= 1 && bottom.is_none_or(|bottom| bottom >= self.term.screen_lines());
         self.modes.region = (!whole).then(|| (top, bottom.unwrap_or(self.term.screen_lines())));
-        self.term.set_scrolling_region(top, bottom);
+        self.settled().set_scrolling_region(top, bottom);
     }
 
     fn set_keypad_application_mode(&mut self) {
@@ -172,12 +187,12 @@ impl Handler for Model {
 
     fn clear_screen(&mut self, mode: ansi::ClearMode) {
         self.cleared |= matches!(mode, ansi::ClearMode::All | ansi::ClearMode::Below);
-        self.term.clear_screen(mode);
+        self.settled().clear_screen(mode);
     }
 
     fn reset_state(&mut self) {
         (self.modes, self.in_frame, self.cleared) = (Modes::default(), false, true);
-        self.term.reset_state();
+        self.settled().reset_state();
     }
 
     forward! {

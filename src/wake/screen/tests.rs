@@ -57,3 +57,32 @@ fn random_output_and_sizes_never_escape_as_a_panic() {
         assert!(screen.cursor().y < screen.rows() && !screen.repaint().is_empty());
     }
 }
+
+#[test]
+fn the_model_ends_as_the_bare_library_does() {
+    use alacritty_terminal::{Term, event::VoidListener, term::Config};
+    let text = ["word ", "x", "日本", "🙂", "é", "\x7f", "\r\n", "\t", "\x08", "\x1b[3b"];
+    let controls =
+        ["4h", "4l", "?7l", "?7h", "?1049h", "?1049l", "1;31m", "58;5;1m", "m", "2D", "A", "H", "K", "2P", "2;4r"];
+    let others = ["\x1b(0", "\x1b(B", "\x1b(B"].map(String::from);
+    let pieces: Vec<_> = controls.map(|tail| format!("\x1b[{tail}")).into_iter().chain(others).collect();
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..300 {
+        let (mut screen, mut parser) = (screen_of(""), Processor::<Unbuffered>::new());
+        let mut bare = Term::new(Config { scrolling_history: 0, ..Config::default() }, &screen.extent, VoidListener);
+        for _ in 0..4 {
+            let mut piece =
+                || if random.u8(..4) == 0 { random.choice(&pieces).unwrap() } else { random.choice(text).unwrap() };
+            let output: String = (0..40).map(|_| piece()).collect();
+            screen.feed(output.as_bytes(), Instant::now());
+            parser.advance(&mut bare, output.as_bytes());
+            let ours = screen.model.term.grid();
+            assert!(
+                ours.display_iter().eq(bare.grid().display_iter()) && ours.cursor == bare.grid().cursor,
+                "{output:?}"
+            );
+            screen.resize(random.u16(3..9), random.u16(8..30), Instant::now());
+            bare.resize(screen.extent);
+        }
+    }
+}
