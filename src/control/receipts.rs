@@ -95,7 +95,7 @@ impl<'a> Audience<'a> {
             let readers = self
                 .marks
                 .iter()
-                .filter(|(name, seen)| seen.contains(post.section) || self.store.is_waiting(self.pad, name));
+                .filter(|(name, mark)| mark.shown.contains(post.section) || self.store.is_waiting(self.pad, name));
             for name in relayed.chain(readers.map(|(name, _)| name.clone())) {
                 if name != post.author && !names.contains(&name) {
                     names.push(name);
@@ -110,8 +110,12 @@ impl<'a> Audience<'a> {
     }
 
     fn state_of(&self, recipient: &Author, section: SectionNo) -> (Delivery, Option<String>) {
-        if self.marks.get(recipient).is_some_and(|seen| seen.contains(section)) {
-            return (Delivery::Read, None);
+        match self.marks.get(recipient) {
+            Some(mark) if mark.shown.contains(section) => return (Delivery::Read, None),
+            Some(mark) if mark.settled.contains(section) => {
+                return (Delivery::NotListening, Some("it began to follow the pad after this section".into()));
+            }
+            _ => {}
         }
         let relays = self.relayed.iter().filter(|(watching, _)| watching.author == recipient.as_str());
         match relays.map(|(watching, held)| relayed_state(watching, held, section)).min() {
@@ -120,7 +124,7 @@ impl<'a> Audience<'a> {
                 (Delivery::Held, Some("its `wait` has not returned yet".into()))
             }
             // A wait may have shown the section and ended since the marks were loaded.
-            _ if self.store.seen(self.pad, recipient).contains(section) => (Delivery::Read, None),
+            _ if self.store.read_mark(self.pad, recipient).shown.contains(section) => (Delivery::Read, None),
             state => state
                 .unwrap_or((Delivery::NotListening, Some("no relay and no `wait` is running under that name".into()))),
         }
@@ -135,7 +139,7 @@ fn relayed_state(watching: &Watching, held: &Option<String>, section: SectionNo)
         PadState::Missing => because(Delivery::NotListening, "its relay cannot read the pad"),
         _ if watching.last < section => because(Delivery::Held, "its relay has not seen the post yet"),
         _ if !from_ranges(&watching.unread).contains(section) => match from_ranges(&watching.seen).contains(section) {
-            true => (Delivery::Read, None),
+            true => (Delivery::Held, Some("its relay counts it as seen, but there is no read mark for it".into())),
             false => because(Delivery::NotListening, "its relay does not wake it for this section"),
         },
         PadState::Submitted => (Delivery::Submitted, Some("the agent took the nudge and has not read yet".into())),

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Author, Head, Outline, SectionNo, Seen, TaskNo};
-
-/// What each author has read of one pad.
-pub type Marks = BTreeMap<Author, Seen>;
+use super::{Author, Head, Marks, Outline, SectionNo, TaskNo};
 
 /// `to` owes `from` an answer.
 #[derive(Clone, Debug, Serialize)]
@@ -61,7 +58,7 @@ impl Outline {
         // A later post is an answer, unless it is about something else and its author never read the question.
         let answered = |position: usize, head: &Head, by: &Author| {
             let later = |last: Option<&usize>| last.is_some_and(|&last| last > position);
-            let was_read = || marks.get(by).is_none_or(|seen| seen.contains(head.n));
+            let was_read = || marks.get(by).is_none_or(|mark| mark.settled.contains(head.n));
             later(last_post.get(by)) && (was_read() || later(last_post_to.get(&(by, &head.author))))
         };
         for (position, head) in self.heads.iter().enumerate().filter(|(_, head)| !head.is_task_event()) {

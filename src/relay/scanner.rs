@@ -129,7 +129,9 @@ impl Followed {
             (author.to_string(), heads.map(|head| (head.n, head.author.to_string())).collect())
         };
         let successor = self.tail.continued_by().map(|successor| {
-            let seen = |(author, _): &(Author, _)| (author.to_string(), to_ranges(&store.seen(successor, author)));
+            let seen = |(author, _): &(Author, _)| {
+                (author.to_string(), to_ranges(&store.read_mark(successor, author).settled))
+            };
             (successor.to_string(), self.members.iter().map(seen).collect())
         });
         Scan {

@@ -78,7 +78,7 @@ impl Store {
         }
         let (pad, _) =
             self.publish(&dir, project, &header, &[Section::new(head, draft.content)], Some(first_choice))?;
-        self.mark_seen(&pad, author, &Seen::up_to(1));
+        self.mark_shown(&pad, author, Seen::default(), &Seen::up_to(1));
         Ok(created(pad))
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::file::{Open, PadFile};
 use super::{STATE, Store};
 use crate::error::Result;
-use crate::pad::{Author, Head, Marks, Outline, PadRef, SectionNo, Seen};
+use crate::pad::{Author, Head, Mark, Marks, Outline, PadRef, SectionNo, Seen};
 use crate::sys::dir::{Access, Dir, read_up_to};
 use crate::sys::lock::Lock;
 
@@ -65,17 +65,17 @@ impl PadFile {
     pub fn mark_posted(&self, before: &Outline, post: &Head) {
         let _ = update(&self.dir, &self.pad, |marks| {
             // If the pad was cut short by hand, its numbers are used again, and nobody has read the new ones.
-            marks.values_mut().for_each(|seen| seen.truncate(before.last()));
+            marks.values_mut().for_each(|mark| mark.truncate(before.last()));
             if !post.author.is_program() {
-                let start = || before.presumed_seen_by_poster(&post.author);
-                marks.entry(post.author.clone()).or_insert_with(start).insert(post.n);
+                let start = || Mark::starting_after(before.presumed_seen_by_poster(&post.author));
+                marks.entry(post.author.clone()).or_insert_with(start).add(&Seen::from_iter([post.n]));
             }
         });
     }
 }
 
 pub(super) fn starting_point(marks: &Marks, outline: &Outline, author: &Author) -> Seen {
-    marks.get(author).cloned().unwrap_or_else(|| outline.presumed_seen(author))
+    marks.get(author).map_or_else(|| outline.presumed_seen(author), |mark| mark.settled.clone())
 }
 
 impl Store {
@@ -90,17 +90,17 @@ impl Store {
     }
 
     pub(super) fn mark(&self, pad: &PadRef, author: &Author) -> Option<Seen> {
-        self.marks(pad).remove(author)
+        self.marks(pad).remove(author).map(|mark| mark.settled)
     }
 
     /// The read mark, empty if there is none. Never blocks.
-    pub fn seen(&self, pad: &PadRef, author: &Author) -> Seen {
-        self.mark(pad, author).unwrap_or_default()
+    pub fn read_mark(&self, pad: &PadRef, author: &Author) -> Mark {
+        self.marks(pad).remove(author).unwrap_or_default()
     }
 
-    /// Adds to the read mark. Even an empty mark puts the pad in the author's inbox.
-    pub fn mark_seen(&self, pad: &PadRef, author: &Author, seen: &Seen) {
-        let add = |marks: &mut Marks| marks.entry(author.clone()).or_default().extend_from(seen);
+    /// Adds to the read mark, or makes one that starts after `presumed`. Even an empty one puts the pad in the inbox.
+    pub(super) fn mark_shown(&self, pad: &PadRef, author: &Author, presumed: Seen, shown: &Seen) {
+        let add = |marks: &mut Marks| marks.entry(author.clone()).or_insert(Mark::starting_after(presumed)).add(shown);
         let _ = self.open_project(pad.project()).and_then(|project| update(&project, pad, add));
     }
 
@@ -125,9 +125,8 @@ impl Store {
         let (Some(author), None) = (&activity.author, activity.posted) else { return };
         // A wait that has shown nothing yet must not lose its deadline to a locked pad.
         let patience = if activity.shown.is_empty() { Duration::ZERO } else { LOCK_PATIENCE };
-        if let Ok(mut seen) = self.starting_point_by(&activity.pad, author, Some(Instant::now() + patience)) {
-            seen.extend_from(&activity.shown);
-            self.mark_seen(&activity.pad, author, &seen);
+        if let Ok(start) = self.starting_point_by(&activity.pad, author, Some(Instant::now() + patience)) {
+            self.mark_shown(&activity.pad, author, start, &activity.shown);
         }
     }
 
@@ -135,9 +134,10 @@ impl Store {
     pub(super) fn carry_readers(&self, old: &PadFile, outline: &Outline, successor: &PadRef, post: &Head) {
         let readers = outline.authors().into_iter().chain(old.marks().into_keys());
         let _ = update(&old.dir, successor, |marks| {
-            marks.extend(readers.map(|reader| (reader, Seen::default())));
+            marks.extend(readers.map(|reader| (reader, Mark::default())));
             if !post.author.is_program() {
-                marks.insert(post.author.clone(), Seen::up_to(post.n));
+                let mark = marks.entry(post.author.clone()).insert_entry(Mark::starting_after(Seen::up_to(post.n)));
+                mark.into_mut().add(&Seen::from_iter([post.n]));
             }
         });
         // The poster has been told of the move, so the farewell is no news to them.

@@ -99,8 +99,7 @@ impl Serialize for Sections {
 
 impl Store {
     pub fn read(&self, pad: &PadRef, request: &ReadRequest) -> Result<ReadResult> {
-        let seen =
-            request.new_to.as_ref().map(|author| self.starting_point(pad, author)).transpose()?.unwrap_or_default();
+        let seen = request.new_to.as_ref().map(|author| self.read_mark(pad, author).shown).unwrap_or_default();
         let mut file = self.open_to_read(pad, request.password.as_deref())?;
         let wanted = |head: &Head| {
             request.admits(head)

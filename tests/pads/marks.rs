@@ -27,12 +27,12 @@ fn posting_does_not_hide_an_unread_question() {
     home.post(&pad, "c", "");
     let inbox = || home.json(&format!("pad get {pad} --as c"))["inbox"].clone();
     assert_eq!([column(&inbox()["unread"], "n"), column(&inbox()["owes"], "what")], [json!([2]), json!(["§2"])]);
-    assert_eq!(home.read(&format!("{pad} --new --as c"), "n"), json!([2]));
+    assert_eq!(home.read(&format!("{pad} --new --as c"), "n"), json!([1, 2]));
     assert_eq!(inbox(), json!({"since": 3, "unread": []}));
 }
 
 #[test]
-fn without_marks_an_author_starts_after_their_last_post() {
+fn losing_the_marks_costs_a_re_read_and_hides_nothing() {
     let (home, pad) = Home::with_pad();
     home.post(&pad, "b", "");
     home.post(&pad, "c", "");
@@ -41,10 +41,21 @@ fn without_marks_an_author_starts_after_their_last_post() {
     for file in state.read_dir().unwrap() {
         fs::write(file.unwrap().path(), "not JSON").unwrap();
     }
-    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([3]));
+    assert_eq!(column(&home.json(&format!("pad get {pad} --as b"))["inbox"]["unread"], "n"), json!([3]));
+    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([1, 3]));
     fs::remove_dir_all(state).unwrap();
     home.post(&pad, "b", "");
-    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([3]));
+    assert_eq!(home.read(&format!("{pad} --new --as b"), "n"), json!([1, 3]));
+}
+
+#[test]
+fn posting_without_reading_is_no_receipt_for_what_came_before() {
+    let (home, pad) = Home::with_pad();
+    home.post(&pad, "b", "");
+    let state = || home.json(&format!("pad receipts {pad} --section 1"))["sections"][0]["receipts"][0]["state"].clone();
+    assert_eq!(state(), "not listening");
+    home.ok(&format!("pad read {pad} --new --as b"));
+    assert_eq!(state(), "read");
 }
 
 #[test]
