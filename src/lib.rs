@@ -5,6 +5,7 @@ pub mod control;
 pub mod error;
 pub mod pad;
 pub mod relay;
+pub mod setup;
 pub mod store;
 pub mod sys;
 pub mod wake;

@@ -31,6 +31,9 @@ pub struct Inbox {
     /// Give up waiting after this long, with exit code 3
     #[arg(long, requires = "wait", value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
+    /// Act as this host's hook, as `scratchpad setup` installs it: claude, codex or gemini
+    #[arg(long, value_name = "HOST", conflicts_with = "wait")]
+    hook: Option<String>,
 }
 
 impl Inbox {
@@ -40,10 +43,14 @@ impl Inbox {
             return Some(Sending::Wait(self.timeout));
         }
         let named = self.author.optional().is_ok_and(|author| author.is_some());
-        (self.author.is_given() || named && OwnRelay::from_env().is_none()).then_some(Sending::Plain)
+        let by_name = self.author.is_given() || named && OwnRelay::from_env().is_none();
+        (by_name && self.hook.is_none()).then_some(Sending::Plain)
     }
 
     pub fn run(self, global: &Global) -> Result<ExitCode> {
+        if let Some(host) = &self.hook {
+            return super::hook::run(host, global);
+        }
         let (project, store) = (self.project.get()?, global.relay_store()?);
         if let Some(mut due) = self.due_at_relays(&store)? {
             due.retain(|(pad, _)| project.as_ref().is_none_or(|project| pad.project() == project));

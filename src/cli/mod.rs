@@ -6,6 +6,7 @@ pub mod args;
 mod candidates;
 mod completion;
 mod doctor;
+mod hook;
 mod inbox;
 mod init;
 mod man;

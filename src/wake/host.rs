@@ -77,6 +77,8 @@ pub struct Resume {
     pub prompts: Vec<String>,
     pub stored: Option<String>,
     pub open_file: bool,
+    /// Where the first line of a stored file names the conversation that it is part of, as a JSON pointer.
+    pub root_id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,6 +6,7 @@ mod exec;
 mod notification;
 mod probe;
 mod relay;
+mod setup;
 mod team;
 mod team_file;
 
@@ -20,6 +21,7 @@ pub enum Command {
     Relay(relay::Relay),
     Up(team::Up),
     Down(team::Down),
+    Setup(setup::Setup),
     Probe(probe::Probe),
     Notification(notification::Notification),
     Demo(demo::Demo),
@@ -34,6 +36,7 @@ impl Command {
             Command::Relay(command) => command.run(global),
             Command::Up(command) => command.run(global),
             Command::Down(command) => command.run(global),
+            Command::Setup(command) => command.run(global),
             Command::Probe(command) => command.run(global),
             Command::Notification(command) => command.run(global),
             Command::Demo(command) => command.run(),

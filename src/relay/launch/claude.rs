@@ -3,6 +3,7 @@
 use super::arguments::{Argument, last_value};
 use super::{Additions, Needs};
 use crate::error::{Error, Result};
+use crate::setup::{Agent, SESSION_START};
 use serde_json::{Value, json};
 
 const SETTINGS: [&str; 1] = ["--settings"];
@@ -12,14 +13,18 @@ pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additio
     let mut settings = last_value(arguments, &SETTINGS).map_or(Ok(json!({})), read_settings)?;
     // The agents view moves a session to a daemon that keeps the first launch's environment.
     let variables = needs.variables.iter().map(|(name, value)| (name.to_string(), json!(value)));
-    let ours =
-        json!({ "env": Value::from_iter(variables), "sandbox": { "filesystem": { "allowWrite": needs.writable } } });
+    let ours = json!({
+        "env": Value::from_iter(variables),
+        "sandbox": { "filesystem": { "allowWrite": needs.writable } },
+        // `/clear` and `/resume` change the conversation, and a restart must follow.
+        "hooks": { SESSION_START: [Agent::Claude.hook()] },
+    });
     merge(&mut settings, ours);
     // A file, because a command line is public and this holds the launch's secret.
     let file = needs.private.write("settings.json", settings.to_string().as_bytes())?;
     arguments.retain(|argument| !argument.is(&SETTINGS));
     arguments.insert(0, Argument::option(&[SETTINGS[0], &file.to_string_lossy()]));
-    additions.shown.push(format!("--settings {} (env, sandbox.filesystem.allowWrite)", file.display()));
+    additions.shown.push(format!("--settings {} (env, sandbox.filesystem.allowWrite, a hook)", file.display()));
     Ok(())
 }
 

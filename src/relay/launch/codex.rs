@@ -2,26 +2,30 @@
 
 use super::arguments::{Argument, last_value};
 use super::{Additions, Needs};
+use serde_json::json;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
 const NETWORK_ACCESS: &str = "sandbox_workspace_write.network_access";
+const ENVIRONMENT: &str = "shell_environment_policy";
 
 pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additions) {
     let config = Config::read(arguments);
     // `-c` replaces the list that Codex would have used, so that list comes first.
     let mut roots = config.paths(WRITABLE_ROOTS);
     roots.extend(needs.writable.iter().cloned());
-    let roots = serde_json::json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
+    let roots = json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
     let mut overrides = vec![format!("{WRITABLE_ROOTS}={roots}")];
     additions.shown.push(format!("-c {}", overrides[0]));
 
-    if config.filters_environment() {
-        for (name, value) in &needs.variables {
-            overrides.push(format!("shell_environment_policy.set.{name}={}", serde_json::json!(value)));
-            additions.shown.push(format!("-c shell_environment_policy.set.{name}=…"));
-        }
+    for (name, value) in needs.variables.iter().filter(|(name, _)| config.drops_variable(name)) {
+        overrides.push(format!("{ENVIRONMENT}.set.{name}={}", json!(value)));
+        additions.shown.push(format!("-c {ENVIRONMENT}.set.{name}=…"));
+    }
+    for setting in config.admit_variables(needs.variables.iter().map(|(name, _)| *name)) {
+        additions.shown.push(format!("-c {setting}"));
+        overrides.push(setting);
     }
     if config.get("default_permissions").is_some() {
         let folders = crate::pad::join(needs.writable.iter().map(|path| path.display()), " and ");
@@ -100,7 +104,33 @@ impl Config {
             || self.get(NETWORK_ACCESS).is_some_and(|(value, _)| value.as_bool() == Some(true))
     }
 
-    fn filters_environment(&self) -> bool {
-        self.get("shell_environment_policy.inherit").is_some_and(|(value, _)| value.as_str() != Some("all"))
+    /// The patterns of the environment policy, from its older list and from its `filters` table.
+    fn patterns(&self, list: &str, action: &str) -> (Vec<&str>, Vec<&str>) {
+        let policy = |key: &str| self.get(&format!("{ENVIRONMENT}.{key}")).map(|(value, _)| value);
+        let listed = policy(list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        // Tables merge across layers, where a list is replaced.
+        let tables = self.0.iter().filter_map(|(layer, _)| layer.get(ENVIRONMENT)?.get("filters")?.as_table());
+        let filters = tables.flatten().filter(|(_, value)| value.as_str() == Some(action));
+        (listed.collect(), filters.map(|(pattern, _)| pattern.as_str()).collect())
+    }
+
+    /// A command line is public, so a value goes there only if it would not arrive otherwise.
+    fn drops_variable(&self, name: &str) -> bool {
+        let any_case = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+        let matches = |pattern| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches_with(name, any_case));
+        let (listed, filters) = self.patterns("exclude", "exclude");
+        self.get(&format!("{ENVIRONMENT}.inherit")).is_some_and(|(value, _)| value.as_str() != Some("all"))
+            || listed.into_iter().chain(filters).any(matches)
+    }
+
+    /// An allowlist is applied last, so it removes even what `set` has put in.
+    fn admit_variables<'a>(&'a self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
+        match self.patterns("include_only", "include") {
+            (_, filters) if !filters.is_empty() => {
+                names.map(|name| format!("{ENVIRONMENT}.filters.{name}=\"include\"")).collect()
+            }
+            (listed, _) if listed.is_empty() => Vec::new(),
+            (listed, _) => vec![format!("{ENVIRONMENT}.include_only={}", json!([listed, names.collect()].concat()))],
+        }
     }
 }

@@ -10,6 +10,7 @@ pub use private::Private;
 
 use crate::control::{CONVERSATION_VARIABLE, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
+use crate::setup::{Agent, HOOK_MEMORY_VARIABLE};
 use crate::store::Store;
 use crate::wake::host::{Host, LaunchStyle, Resume, program_index};
 use std::path::PathBuf;
@@ -65,6 +66,7 @@ impl Launcher {
             vec![(RELAY_VARIABLE, address), ("SCRATCHPAD_DIR", store.location().to_string_lossy().into())];
         let conversation_variable = host.as_ref().and_then(|host| host.resume.as_ref()?.variable.clone());
         variables.extend(conversation_variable.map(|name| (CONVERSATION_VARIABLE, name)));
+        variables.push((HOOK_MEMORY_VARIABLE, private.reserve("hook").to_string_lossy().into()));
         let needs = Needs {
             variables,
             writable: vec![store.projects_dir(), relays_dir(store)],
@@ -113,6 +115,7 @@ impl Launcher {
             let stored = self.conversation.as_deref().filter(|id| resume::is_stored(resume, id));
             resume::continue_with(arguments, resume, stored);
             if let Some(id) = stored {
+                self.additions.notes.extend(self.doubt_about_conversation(resume));
                 return self.additions.shown.push(resume.arguments.join(" ").replace("{id}", id));
             }
             let why = if self.conversation.is_some() { "the host has not saved it" } else { "its id is not known" };
@@ -128,10 +131,23 @@ impl Launcher {
         }
     }
 
+    /// Some hosts tell of a change of conversation through their hook alone.
+    fn doubt_about_conversation(&self, resume: &Resume) -> Option<String> {
+        let agent = Agent::named(&self.host.as_ref()?.name)?;
+        (resume.variable.is_none() && !agent.reports_conversations()).then(|| {
+            format!(
+                "resumed the conversation that it was launched on; a later /clear or /resume is followed only after \
+                 `scratchpad setup {}`",
+                agent.name()
+            )
+        })
+    }
+
     /// The agent's host named the conversation that ran a command.
     pub fn heard_conversation(&mut self, id: &str) {
-        if resume::is_id(id) && self.resume().is_some_and(|resume| !resume.open_file || self.conversation.is_none()) {
-            self.conversation = Some(id.into());
+        let is_news = resume::is_id(id) && self.conversation.as_deref() != Some(id);
+        if let Some(resume) = self.resume().filter(|_| is_news) {
+            self.conversation = Some(resume::root_of(resume, id));
         }
     }
 

@@ -26,9 +26,15 @@ impl Private {
         Ok(&self.0)
     }
 
-    fn create(&self, name: &str, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<PathBuf> {
+    /// A path that is cleaned up with the rest, whoever writes it.
+    pub fn reserve(&self, name: &str) -> PathBuf {
         let path = self.0.join(name);
         fatal::remove([path.clone(), self.0.clone()]);
+        path
+    }
+
+    fn create(&self, name: &str, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<PathBuf> {
+        let path = self.reserve(name);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0).and_then(|()| make(&path));
         made.map_err(|error| {
             Error::io(format!("cannot write {}; set XDG_STATE_HOME to a writable folder", path.display()), error)

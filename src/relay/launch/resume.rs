@@ -2,10 +2,13 @@
 
 use super::arguments::{Argument, last_value};
 use crate::wake::host::Resume;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 const ID: &str = "{id}";
 const UUID_LENGTH: usize = 36;
+const LONGEST_FIRST_LINE: u64 = 1 << 20;
 
 /// Ids come from the agent and end up in a command line, so nothing but a UUID is one.
 pub fn is_id(text: &str) -> bool {
@@ -57,7 +60,24 @@ fn pattern(resume: &Resume, id: &str) -> Option<String> {
 
 /// A host saves nothing until the first message, and refuses to resume what it has not saved.
 pub fn is_stored(resume: &Resume, id: &str) -> bool {
-    pattern(resume, id).is_none_or(|pattern| glob::glob(&pattern).is_ok_and(|mut found| found.next().is_some()))
+    resume.stored.is_none() || stored_file(resume, id).is_some()
+}
+
+fn stored_file(resume: &Resume, id: &str) -> Option<PathBuf> {
+    glob::glob(&pattern(resume, id)?).ok()?.flatten().next()
+}
+
+/// A subagent has an id and a file of its own, and cannot be resumed by itself.
+pub fn root_of(resume: &Resume, id: &str) -> String {
+    let file = resume.root_id.as_ref().and_then(|_| stored_file(resume, id));
+    file.and_then(|file| root_in(&file, resume)).unwrap_or_else(|| id.into())
+}
+
+fn root_in(file: &Path, resume: &Resume) -> Option<String> {
+    let pointer = resume.root_id.as_ref()?;
+    let line = BufReader::new(File::open(file).ok()?.take(LONGEST_FIRST_LINE)).lines().next()?.ok()?;
+    let first: serde_json::Value = serde_json::from_str(&line).ok()?;
+    first.pointer(pointer)?.as_str().filter(|id| is_id(id)).map(str::to_owned)
 }
 
 /// The conversation whose file the agent has open and wrote last.
@@ -66,5 +86,6 @@ pub fn open_in(files: Vec<PathBuf>, resume: &Resume) -> Option<String> {
     let newest = files.into_iter().filter(|file| pattern.matches_path(file));
     let newest = newest.max_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok())?;
     let stem = newest.file_stem()?.to_str()?;
-    stem.get(stem.len().checked_sub(UUID_LENGTH)?..).filter(|id| is_id(id)).map(str::to_owned)
+    let own = stem.get(stem.len().checked_sub(UUID_LENGTH)?..).filter(|id| is_id(id));
+    root_in(&newest, resume).or(own.map(str::to_owned))
 }
