@@ -96,7 +96,9 @@ def as_call(step: Run | Ask | Call) -> Json:
     if isinstance(step, Ask):
         step = Call("request_user_input", {"questions": [{**step.as_json(), "id": "colour"}]})
     if isinstance(step, Call):
-        return {"type": "function_call", "name": step.tool, "arguments": json.dumps(step.arguments)}
+        namespace, _, name = step.tool.rpartition(".")
+        call = {"type": "function_call", "name": name, "arguments": json.dumps(step.arguments)}
+        return call | ({"namespace": namespace} if namespace else {})
     # The default model reaches the shell from JavaScript, through the `exec` tool.
     arguments: Json = {"cmd": step.command, "yield_time_ms": 30_000}
     if step.escalate:

@@ -12,7 +12,7 @@ ALLOW_SHELL = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npri
 
 class Gemini(Host):
     name = "gemini"
-    ready = r"Type your message"
+    ready = r"Type your message|Press 'Esc' for NORMAL"
     trust = r"Do you trust the files in this folder"
     permission = r"Allow execution of"
     bypass = ("--yolo",)

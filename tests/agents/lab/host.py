@@ -61,7 +61,10 @@ def serve(host: Host, model: Model) -> ThreadingHTTPServer:
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             raw = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+            turns = len(model.requests)
             response = host.respond(self.path, json.loads(raw) if raw.startswith(b"{") else {}, model)
+            if len(model.requests) > turns:
+                model.offered = raw.decode()
             content_type, chunks = response or ("application/json", [b"{}"])
             with suppress(ConnectionError):  # the agent cancelled its turn
                 self.send_response(200 if response else 404)

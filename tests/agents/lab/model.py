@@ -77,8 +77,10 @@ class Model:
     on_nudge: Callable[[str, str], list[Step]] = read_only
     prompts: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
-    #: The body of each request of a turn, as JSON.
+    #: The conversation as each request of a turn had it, as JSON.
     requests: list[str] = field(default_factory=list)
+    #: The whole of the latest such request, tools and instructions included.
+    offered: str = ""
     #: For a host that repeats the whole conversation: the ids of the items already recorded.
     seen: set[str] = field(default_factory=set)
     _steps: list[Step] = field(default_factory=list)

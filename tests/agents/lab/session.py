@@ -1,5 +1,6 @@
 """One user's machine: a fresh HOME, an environment built from nothing, one agent's settings and its model."""
 
+import itertools
 import json
 import os
 import shlex
@@ -14,12 +15,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from .host import Host, serve
+from .keys import DOWN, ENTER
 from .model import Json, Model, Run
 from .namespace import require_only_loopback
 from .terminal import PATIENCE, Terminal, until
 
 #: Longer than the relay's rest and `mid_turn` together: a relay that would type has done so by then.
 TEMPTATION = 2.5
+NOBODY = 65534
+
+
+def proc(pid: int, name: str) -> str:
+    """One of a process's files in /proc; empty once it has ended."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+    return ""
 
 
 class Lab:
@@ -47,6 +57,8 @@ class Lab:
         # Some agents run commands in a login shell, where /etc/profile resets PATH.
         (self.home / ".bash_profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
         self.pad = ""
+        self.command = host.command()
+        self._as_user: list[str] = []
 
     def configure(self, text: str) -> None:
         """Writes scratchpad's own config.toml."""
@@ -61,6 +73,17 @@ class Lab:
         settings[section] = settings.get(section, {}) | value if isinstance(value, dict) else value
         path.write_text(json.dumps(settings))
 
+    def bypass(self) -> tuple[str, ...]:
+        """The host's bypass flag. Claude refuses it to root, so a lab that root runs is handed to `nobody`."""
+        if self.host.name == "claude" and os.geteuid() == 0 and not self._as_user:
+            programs = self.root / "bin"
+            (programs / "scratchpad").unlink()
+            shutil.copy(os.environ["SCRATCHPAD_BIN"], programs / "scratchpad")
+            self.command = [str(shutil.copy(self.command[0], programs))]
+            subprocess.run(["chown", "--recursive", "--no-dereference", f"{NOBODY}:{NOBODY}", self.root], check=True)
+            self._as_user = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        return self.host.bypass
+
     def make_repository(self) -> None:
         """Outside one, Codex shows no trust dialog."""
         subprocess.run(["git", "init", "--quiet"], env=self.env, cwd=self.workdir, check=True)
@@ -70,9 +93,19 @@ class Lab:
         if self.host.name != "codex":
             self.scratchpad("setup", self.host.name)
 
+    def set_up(self) -> None:
+        """Runs `setup`, and does what it leaves to the operator."""
+        self.scratchpad("setup", self.host.name)
+        if self.host.name == "codex":
+            terminal = self.open(["scratchpad", *self.exec_arguments(join=False)])
+            terminal.expect("Trust all")
+            terminal.press(DOWN, ENTER)
+            until(lambda: "trusted_hash" in (self.home / ".codex/config.toml").read_text(), "the hooks being trusted")
+            self.kill_everything()
+
     def scratchpad(self, *arguments: str, expect: int = 0) -> str:
         done = subprocess.run(
-            ["scratchpad", *arguments],
+            [*self._as_user, "scratchpad", *arguments],
             env=self.env,
             cwd=self.workdir,
             stdin=subprocess.DEVNULL,
@@ -86,7 +119,7 @@ class Lab:
     def new_pad(self) -> str:
         """A pad in which it is the lead's turn."""
         created = self.scratchpad("--json", "pad", "create", "--as", "worker", "--title", "hello", "ready")
-        self.pad = json.loads(created)["ref"]
+        self.pad = str(json.loads(created)["ref"])
         return self.pad
 
     def post(self, pad: str = "") -> str:
@@ -97,12 +130,12 @@ class Lab:
 
     def open(self, argv: Sequence[str], columns: int = 100, modern: bool = False) -> Terminal:
         env = self.env | ({"COLORTERM": "truecolor"} if modern else {})
-        self.terminals.append(Terminal(argv, env, self.workdir, columns, modern))
+        self.terminals.append(Terminal([*self._as_user, *argv], env, self.workdir, columns, modern))
         return self.terminals[-1]
 
     def exec_arguments(self, *arguments: str, options: Sequence[str] = (), join: bool = True) -> list[str]:
         joining = ["--join", self.new_pad(), "--as", "worker"] if join else []
-        return ["exec", "--log", *joining, *options, "--", *self.host.command(), *arguments]
+        return ["exec", "--log", *joining, *options, "--", *self.command, *arguments]
 
     def start(
         self, *arguments: str, join: bool = True, columns: int = 100, modern: bool = False, showing: str = ""
@@ -119,10 +152,9 @@ class Lab:
         return relays
 
     def relay(self) -> Json:
-        """The relay that watches the newest pad, or else the only one."""
+        """The relay that watches the newest pad, or else the newest relay."""
         relays = self.relays()
-        (relay,) = [one for one in relays if any(pad["ref"] == self.pad for pad in one["watching"])] or relays
-        return relay
+        return ([one for one in relays if any(pad["ref"] == self.pad for pad in one["watching"])] or relays)[-1]
 
     def log(self) -> str:
         path = Path(self.env.get("SCRATCHPAD_DIR", self.home / ".scratchpad")) / "relay.log"
@@ -171,12 +203,16 @@ class Lab:
                     found.append(int(entry.name))
         return found
 
+    def commands(self) -> list[str]:
+        return [proc(pid, "cmdline") for pid in self.processes()]
+
     def kill_everything(self) -> None:
         # Stopped first, so that no relay sees its agent end.
-        for number in (signal.SIGSTOP, signal.SIGKILL):
-            for pid in self.processes():
+        while pids := self.processes():
+            for number, pid in itertools.product((signal.SIGSTOP, signal.SIGKILL), pids):
                 with suppress(ProcessLookupError):
                     os.kill(pid, number)
+            time.sleep(0.05)
 
     def describe(self) -> str:
         screens = [terminal.text().rstrip() for terminal in self.terminals]

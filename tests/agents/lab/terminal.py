@@ -14,7 +14,7 @@ from pathlib import Path
 import pyte
 
 #: Only a failing test waits this long.
-PATIENCE = 90.0
+PATIENCE = float(os.environ.get("AGENT_LAB_PATIENCE", 90))
 
 # pyte predates these (kitty keyboard, modifyOtherKeys, DCS, APC) and would print them.
 UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<=>][0-9;?]*[a-zA-Z]|\x1b\[\?[0-9;]*(?:[umn]|\$p)|\x1b[P_].*?\x1b\\", re.S)

@@ -1,0 +1,167 @@
+"""Sandboxes, shared daemons and several instances: each agent's commands reach its own relay and the store."""
+
+import re
+from collections.abc import Callable
+
+import pytest
+
+from lab import Host, Lab, Terminal, until
+from lab.keys import DOWN, ENTER, LEFT
+
+
+def open_pad(lab: Lab, terminal: Terminal) -> str:
+    output = lab.have_run(terminal, "scratchpad pad create --as worker --title hello ready")
+    opened = re.search(r"ref: (\S+)", output)
+    assert opened, output
+    assert "warning" not in output
+    lab.pad = opened[1]
+    return lab.pad
+
+
+def visit_agents_view(terminal: Terminal, *keys: str) -> None:
+    terminal.press(LEFT)
+    terminal.expect("new session")
+    terminal.press(*keys, ENTER)
+    until(lambda: not terminal.shows("new session"), "a session")
+
+
+def wakes_only_its_own(lab: Lab, terminals: list[Terminal]) -> None:
+    pads = [open_pad(lab, terminal) for terminal in terminals]
+    for lab.pad in pads:
+        lab.wake()
+    relays = lab.relays()
+    assert sorted([pad["ref"] for pad in relay["watching"]] for relay in relays) == sorted([pad] for pad in pads)
+    assert [relay["nudges"] for relay in relays] == [1] * len(pads)
+    for terminal, own in zip(terminals, pads, strict=True):
+        assert [pad for pad in pads if pad in terminal.text()] == [own]
+
+
+@pytest.mark.crowd
+def test_two_instances_in_one_home_stay_apart(lab: Lab) -> None:
+    wakes_only_its_own(lab, [lab.start(join=False) for _ in range(2)])
+
+
+@pytest.mark.crowd
+@pytest.mark.hosts("claude")
+def test_two_instances_stay_apart_after_the_agents_view(lab: Lab) -> None:
+    terminals = [lab.start(join=False) for _ in range(2)]
+    for terminal in terminals:
+        lab.have_run(terminal, "true")
+        lab.await_prompt()
+        visit_agents_view(terminal)
+        terminal.expect(lab.host.ready)
+    wakes_only_its_own(lab, terminals)
+
+
+@pytest.mark.crowd
+@pytest.mark.hosts("claude")
+def test_a_wake_goes_to_whichever_session_the_agents_view_opened(lab: Lab) -> None:
+    """The documented limit: the prompt of another session cannot be told from the agent's own."""
+    other, own = lab.start(join=False), lab.start(join=False)
+    for terminal, topic in [(other, "other-topic"), (own, "own-topic")]:
+        terminal.submit(topic)
+        until(lambda: topic in lab.model.prompts, "the turn")  # noqa: B023
+        terminal.expect("● ok")
+        visit_agents_view(terminal)
+        terminal.expect(topic)
+    open_pad(lab, own)
+    lab.await_prompt()
+    own.press(LEFT)
+    own.expect("new session")
+    own.expect("other-topic")
+    for _ in range(6):
+        own.press(DOWN, "")
+        if own.shows("❯.* other-topic"):
+            break
+    own.press(ENTER)
+    until(lambda: own.shows("❯ other-topic") and not own.shows("new session"), "the other session")
+
+    lab.await_read(lab.post())
+    assert "other-topic" in lab.model.requests[-1]
+    assert lab.relay()["watching"][0]["unread"], "its own relay must go on counting the post as unread"
+
+
+@pytest.mark.hosts("claude")
+def test_claudes_sandbox(lab: Lab) -> None:
+    lab.set_setting("sandbox", {"enabled": True, "failIfUnavailable": True})
+    terminal = lab.start(join=False)
+    assert "Read-only" in lab.have_run(terminal, "touch ~/.scratchpad/outside")
+    open_pad(lab, terminal)
+    lab.wake()
+
+
+@pytest.mark.hosts("codex")
+def test_codex_keeps_the_users_writable_roots_and_gains_no_others(lab: Lab) -> None:
+    own = lab.root / "own"
+    own.mkdir()
+    with (lab.home / ".codex/config.toml").open("a") as config:
+        config.write(f'[sandbox_workspace_write]\nwritable_roots = ["{own}"]\n')
+    terminal = lab.start(join=False)
+    assert "Read-only" in lab.have_run(terminal, f"touch {own}/inside ~/.scratchpad/outside")
+    assert (own / "inside").exists()
+    open_pad(lab, terminal)
+    lab.wake()
+
+
+@pytest.mark.hosts("codex")
+@pytest.mark.parametrize(
+    "policy",
+    [
+        'inherit="core"',
+        'include_only=["PATH","HOME"]',
+        'exclude=["SCRATCH*"]',
+        'filters.PATH="include"',
+    ],
+    ids=lambda text: text[:7],
+)
+def test_codex_with_a_filtered_environment(lab: Lab, policy: str) -> None:
+    open_pad(lab, lab.start("-c", f"shell_environment_policy.{policy}", join=False))
+    lab.wake()
+
+
+@pytest.mark.hosts("codex")
+def test_codex_in_an_untrusted_folder_wakes_and_posts_once_set_up(new_lab: Callable[..., Lab], host: Host) -> None:
+    """Outside a repository that folder is read-only, and writable roots count for nothing."""
+    lab = new_lab(host, trusted=False)
+    terminal = lab.start()
+    lab.await_read(lab.post())
+    refusal = lab.have_run(terminal, f"scratchpad pad post {lab.pad} --as worker --title answer done")
+    assert "Read-only" in refusal
+    lab.kill_everything()
+
+    lab.set_up()
+    open_pad(lab, lab.start(join=False))
+    lab.wake()
+
+
+@pytest.mark.crowd
+@pytest.mark.hosts("codex")
+def test_codex_beside_a_running_daemon(lab: Lab) -> None:
+    plain = lab.open(["env", "STARTED_BY=the-daemons-owner", *lab.host.command()])
+    plain.expect(lab.host.ready)
+    assert "daemons-owner" in lab.have_run(plain, "printenv STARTED_BY")
+    assert any("app-server" in command for command in lab.commands())
+
+    terminal = lab.start(join=False)
+    assert "daemons-owner" not in lab.have_run(terminal, "env")
+    open_pad(lab, terminal)
+    lab.wake()
+
+
+@pytest.mark.hosts("codex")
+def test_receipts_from_inside_codexs_sandbox(lab: Lab) -> None:
+    terminal = lab.start()
+    post = f"scratchpad pad post {lab.pad} --as worker --to lead --title done"
+    lab.scratchpad("pad", "post", lab.pad, "--as", "lead", "--confirm", "80s", "--title", "task", "begin")
+    lab.await_prompt()
+
+    unheard = lab.have_run(terminal, f"{post} --confirm 1s first; echo exit=$?; scratchpad pad receipts {lab.pad}")
+    assert "exit=4" in unheard
+    assert "not listening" in unheard
+
+    lab.scratchpad("pad", "post", lab.pad, "--as", "lead", "--confirm", "80s", "--title", "task", "again")
+    lab.await_prompt()
+    lab.open(["scratchpad", "pad", "wait", lab.pad, "--as", "lead", "--since", "4"])
+    heard = lab.have_run(terminal, f"{post} --confirm 30s second; echo exit=$?")
+    assert "exit=0" in heard
+    assert re.search(r"lead\W+read", lab.have_run(terminal, f"scratchpad pad receipts {lab.pad}"))
