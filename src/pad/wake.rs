@@ -1,5 +1,6 @@
 //! Which sections wake an author, and which of them are unread.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -13,25 +14,31 @@ enum Selector {
     Any,
     Me,
     Mine,
+    Opened,
     Tasks,
     Task(TaskNo),
 }
 
-const NAMED: [(&str, Selector); 4] =
-    [("any", Selector::Any), ("me", Selector::Me), ("mine", Selector::Mine), ("tasks", Selector::Tasks)];
+const NAMED: [(&str, Selector); 5] = [
+    ("any", Selector::Any),
+    ("me", Selector::Me),
+    ("mine", Selector::Mine),
+    ("opened", Selector::Opened),
+    ("tasks", Selector::Tasks),
+];
 
 /// A list such as `me,mine`. Any one selector is enough to wake.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selectors(Vec<Selector>);
 
 impl Selectors {
-    /// `me,mine`: what an inbox holds.
+    /// `me,mine,opened`: what an inbox holds, and what a relay wakes for.
     pub fn inbox() -> Self {
-        Selectors(vec![Selector::Me, Selector::Mine])
+        Selectors(vec![Selector::Me, Selector::Mine, Selector::Opened])
     }
 
     pub fn need_author(&self) -> bool {
-        self.0.iter().any(|selector| matches!(selector, Selector::Me | Selector::Mine))
+        self.0.iter().any(|selector| matches!(selector, Selector::Me | Selector::Mine | Selector::Opened))
     }
 }
 
@@ -49,7 +56,8 @@ impl FromStr for Selectors {
             let named = NAMED.iter().find(|(name, _)| *name == word).map(|&(_, selector)| selector);
             let task = || word.strip_prefix("task:")?.parse().ok().filter(|&n| n > 0).map(Selector::Task);
             named.or_else(task).ok_or_else(|| {
-                Code::InvalidInput.error(format!("{word:?} is not a wake selector; use any, me, mine, tasks or task:N"))
+                Code::InvalidInput
+                    .error(format!("{word:?} is not a wake selector; use any, me, mine, opened, tasks or task:N"))
             })
         };
         let words = list.split(',').map(str::trim).filter(|word| !word.is_empty());
@@ -82,14 +90,14 @@ impl Outline {
         selectors: &Selectors,
         since: SectionNo,
     ) -> impl Iterator<Item = &'a Head> + use<'a> {
-        let owned = std::cell::LazyCell::new(|| {
-            let tasks = self.tasks().into_iter().filter(|task| author.is_some_and(|me| task.is_owned_by(me)));
-            tasks.map(|task| task.task).collect::<Vec<_>>()
-        });
+        let tasks =
+            std::cell::LazyCell::new(|| BTreeMap::from_iter(self.tasks().into_iter().map(|task| (task.task, task))));
+        let task_of = |head: &Head| head.task.filter(|_| head.is_task_event()).and_then(|n| tasks.get(&n));
         let selects = |selector: &Selector, head: &Head| match *selector {
             Selector::Any => true,
             Selector::Me => author.is_some_and(|me| self.speaks_to(head, me)),
-            Selector::Mine => head.is_task_event() && head.task.is_some_and(|task| owned.contains(&task)),
+            Selector::Mine => task_of(head).zip(author).is_some_and(|(task, me)| task.is_owned_by(me)),
+            Selector::Opened => task_of(head).is_some_and(|task| author.is_some() && task.opener.as_ref() == author),
             Selector::Tasks => head.is_task_event(),
             Selector::Task(n) => head.is_task_event() && head.task == Some(n),
         };

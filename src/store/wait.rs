@@ -117,7 +117,9 @@ impl Store {
     pub fn begin_wait(&self, pad: &PadRef, request: WaitRequest) -> Result<Wait> {
         if request.author.is_none() && (request.wake_for.need_author() || request.unacked.is_some() || request.only_new)
         {
-            return Err(Code::InvalidInput.error("--new, --unacked and the selectors `me` and `mine` need --as NAME"));
+            return Err(
+                Code::InvalidInput.error("--new, --unacked and the selectors `me`, `mine` and `opened` need --as NAME")
+            );
         }
         let file = self
             .open_pad(pad, Open::Peek)

@@ -64,7 +64,6 @@ fn confirm_returns_once_the_recipient_has_read_in_both_directions_and_from_a_san
 }
 
 #[test]
-#[ignore = "fault: no selector of `me,mine` wakes a task's opener"]
 fn a_workers_bare_done_wakes_the_tasks_opener() {
     confirm_a_task_and_its_end("");
 }

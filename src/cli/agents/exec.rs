@@ -39,8 +39,8 @@ pub struct Exec {
     author: As,
     #[command(flatten)]
     password: Password,
-    /// What wakes the agent: any, me, mine, tasks or task:N
-    #[arg(long, value_name = "SELECTORS", default_value = "me,mine")]
+    /// What wakes the agent: any, me, mine, opened, tasks or task:N
+    #[arg(long, value_name = "SELECTORS", default_value_t = Selectors::inbox().to_string())]
     wake_for: String,
     /// Start the agent again, on the same conversation, when it fails
     #[arg(long, value_name = "WHEN", value_enum, default_value_t)]

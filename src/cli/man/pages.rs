@@ -10,9 +10,10 @@ const DATE: &str = "2027-01-02";
 const MANUAL: &str = "Scratchpad Manual";
 
 /// Name, section, summary, text.
-const TOPICS: [(&str, &str, &str, &str); 6] = [
+const TOPICS: [(&str, &str, &str, &str); 7] = [
     ("scratchpad-pad", "5", "the pad file format", include_str!("../../../docs/pad-format.md")),
     ("scratchpad-config", "5", "the store's and the user's configuration", include_str!("../../../docs/config.md")),
+    ("scratchpad-hosts", "5", "tables that describe an agent's prompt", include_str!("../../../docs/hosts.md")),
     ("scratchpad-team", "5", "team files and detached agents", include_str!("../../../docs/team.md")),
     ("scratchpad-pads", "7", "turns, tasks, rules and reading", include_str!("../../../docs/pads.md")),
     ("scratchpad-relay", "7", "how a wake works, and why nothing arrived", include_str!("../../../docs/relay.md")),

@@ -12,7 +12,7 @@ use crate::store::{Activity, Sections, TasksRequest};
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad tasks default-ab3k9x --open
-  scratchpad pad tasks default-ab3k9x --task 2 --as ios")]
+  scratchpad pad tasks default-ab3k9x --task 1 --as ios")]
 pub struct Tasks {
     #[command(flatten)]
     pad: Ref,

@@ -30,7 +30,7 @@ pub struct Wait {
     /// Give up after this long, with exit code 3
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
-    /// What ends the wait: any, me, mine, tasks or task:N [default: any]
+    /// What ends the wait: any, me, mine, opened, tasks or task:N [default: any]
     #[arg(long, value_name = "SELECTORS")]
     wake_for: Vec<String>,
     /// Also stop once an answer has been owed to you for this long
