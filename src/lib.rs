@@ -3,8 +3,14 @@
 pub mod cli;
 pub mod control;
 pub mod error;
+#[cfg(feature = "servers")]
+pub mod mcp;
 pub mod pad;
 pub mod relay;
+#[cfg(feature = "servers")]
+pub mod server;
 pub mod store;
 pub mod sys;
 pub mod wake;
+#[cfg(feature = "servers")]
+pub mod web;

@@ -12,7 +12,11 @@ pub mod output;
 pub mod pad;
 mod project;
 mod rules;
+#[cfg(feature = "servers")]
+mod serve;
 mod skills;
+#[cfg(feature = "servers")]
+mod ui;
 mod version;
 mod views;
 
@@ -56,6 +60,10 @@ enum Command {
     #[command(subcommand)]
     Project(project::Command),
     Rules(rules::StoreRules),
+    #[cfg(feature = "servers")]
+    Serve(serve::Serve),
+    #[cfg(feature = "servers")]
+    Ui(ui::Ui),
     Init(init::Init),
     Doctor(doctor::Doctor),
     Skills(skills::Skills),
@@ -78,6 +86,10 @@ impl Cli {
             Command::Inbox(command) => command.run(global),
             Command::Project(command) => command.run(global),
             Command::Rules(command) => command.run(global),
+            #[cfg(feature = "servers")]
+            Command::Serve(command) => return command.run(global),
+            #[cfg(feature = "servers")]
+            Command::Ui(command) => return command.run(global),
             Command::Init(command) => command.run(global),
             Command::Doctor(command) => command.run(global),
             Command::Skills(command) => command.run(global),

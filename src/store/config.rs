@@ -152,7 +152,7 @@ impl Config {
         })
     }
 
-    fn from_json(json: Value) -> Result<Config, String> {
+    pub(super) fn from_json(json: Value) -> Result<Config, String> {
         if !json.is_object() {
             return Err("it is not a JSON object".into());
         }

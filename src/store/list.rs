@@ -61,7 +61,7 @@ pub struct ProjectSummary {
 }
 
 impl PadSummary {
-    fn new(pad: &PadRef, outline: Result<Outline>) -> Self {
+    pub(super) fn new(pad: &PadRef, outline: Result<Outline>) -> Self {
         let unreadable = outline.as_ref().err().map(Error::to_string);
         let (outline, withheld) = (outline.unwrap_or_default(), Outline::default());
         let protected = outline.header.password.is_some();

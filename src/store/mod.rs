@@ -21,8 +21,11 @@ mod read;
 mod remove;
 mod rules;
 mod search;
+mod settings;
 mod tail;
+mod view;
 mod wait;
+mod wait_step;
 mod waiting;
 
 use std::fmt::Display;
@@ -43,8 +46,11 @@ pub use read::{ReadRequest, ReadResult, Sections};
 pub use remove::{DeleteResult, PurgeResult};
 pub use rules::{RulesResult, RulesScope, SetRulesRequest};
 pub use search::{Hit, SearchRequest, SearchResult};
+pub use settings::{SETTINGS, Setting};
 pub use tail::{Progress, Tail};
+pub use view::{PadDigest, PadView, Unlocked, ViewRequest, Window};
 pub use wait::{Cancel, Reason, Wait, WaitRequest, WaitResult};
+pub use wait_step::SteppedWait;
 
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Project};
@@ -53,7 +59,7 @@ use crate::sys::dir::Dir;
 const PROJECTS: &str = "projects";
 const RELAYS: &str = "relays";
 /// Our files beside a project's pads. The Go scratchpad ignores subfolders, and so do watchers of the pads.
-const STATE: &str = "_state";
+pub(crate) const STATE: &str = "_state";
 
 /// A store, with its config as it was when opened. Open it again to pick up a change.
 #[derive(Clone, Debug)]
@@ -93,7 +99,7 @@ impl Store {
         self.project_dir(pad).join(pad.file_name())
     }
 
-    fn project_path(&self, project: &Project) -> PathBuf {
+    pub fn project_path(&self, project: &Project) -> PathBuf {
         self.projects_dir().join(project.as_str())
     }
 

@@ -59,7 +59,7 @@ pub struct SearchResult {
 }
 
 impl SearchRequest {
-    fn compile(&self) -> Result<Regex> {
+    pub(crate) fn compile(&self) -> Result<Regex> {
         if self.pattern.trim().is_empty() {
             return Err(Code::InvalidInput.error("the pattern is blank"));
         }

@@ -99,8 +99,8 @@ pub(super) fn sleep(
 pub struct Wait {
     store: Store,
     request: WaitRequest,
-    tail: Tail,
-    watcher: Watcher,
+    pub(super) tail: Tail,
+    pub(super) watcher: Watcher,
     /// The hash that the password was checked against.
     password_hash: Option<String>,
     _announced: Option<File>,
@@ -205,7 +205,7 @@ impl Wait {
     }
 
     /// What has been owed to the waiter for too long, and how long until the next thing has.
-    fn overdue(&self) -> (Vec<Owed>, Option<Duration>) {
+    pub(super) fn overdue(&self) -> (Vec<Owed>, Option<Duration>) {
         let (Some(me), Some(limit), pad) = (&self.request.author, self.request.unacked, self.tail.pad()) else {
             return (Vec::new(), None);
         };

@@ -51,7 +51,7 @@ impl Changes {
 
 /// Start watching first and look at the files second, or a write between the two is missed.
 pub struct Watcher {
-    backend: Option<Backend>,
+    pub(crate) backend: Option<Backend>,
     /// Folders that are missing, or that the kernel has no room to watch.
     unwatched: HashSet<PathBuf>,
 }

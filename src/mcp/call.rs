@@ -1,0 +1,135 @@
+//! One tool call: its arguments in, and out its result with whatever the agent's relay has to say.
+
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+
+use futures_util::future::BoxFuture;
+use rmcp::RoleServer;
+use rmcp::model::{self, CallToolResult, ContentBlock, JsonObject, ToolAnnotations};
+use rmcp::service::RequestContext;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Server;
+use crate::control::{self, OwnRelay};
+use crate::error::{Code, Error, Result};
+use crate::server::{blocking, reloaded};
+use crate::store::{Activity, Store};
+
+/// A tool's arguments. The type's doc comment is the description that a model reads.
+pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    const NAME: &str;
+    const WRITES: bool = false;
+
+    fn run(self, call: &Call) -> Result<impl Serialize>;
+}
+
+pub struct Entry {
+    pub name: &'static str,
+    pub describe: fn() -> model::Tool,
+    pub run: fn(Call, JsonObject, RequestContext<RoleServer>) -> BoxFuture<'static, Result<Value>>,
+}
+
+pub const fn entry<T: Tool>() -> Entry {
+    Entry {
+        name: T::NAME,
+        describe: || describe::<T>(T::NAME, T::WRITES),
+        run: |call, given, _| Box::pin(blocking(move || to_json(arguments::<T>(given)?.run(&call)?))),
+    }
+}
+
+/// The schema keeps to the keywords that every host accepts.
+pub fn describe<T: JsonSchema>(name: &'static str, writes: bool) -> model::Tool {
+    let mut schema = schemars::schema_for!(T).as_object().cloned().unwrap_or_default();
+    let description = schema.get("description").and_then(Value::as_str).unwrap_or_default().replace('\n', " ");
+    schema.retain(|key, _| !["$schema", "title", "description"].contains(&key.as_str()));
+    let properties = schema.entry("properties").or_insert(json!({})).as_object_mut();
+    for property in properties.into_iter().flat_map(|all| all.values_mut()).filter_map(Value::as_object_mut) {
+        property.retain(|key, _| key != "format" && key != "default");
+    }
+    let hints = ToolAnnotations::new().read_only(!writes).destructive(false).open_world(false);
+    model::Tool::new(name, description, schema).with_annotations(hints)
+}
+
+/// Models send null for an argument that they mean to leave out.
+pub fn arguments<T: DeserializeOwned>(mut given: JsonObject) -> Result<T> {
+    given.retain(|_, value| !value.is_null());
+    serde_path_to_error::deserialize(Value::Object(given)).map_err(|fault| Code::InvalidInput.error(fault.to_string()))
+}
+
+pub fn to_json(result: impl Serialize) -> Result<Value> {
+    serde_json::to_value(result).map_err(|cause| Error::plain(cause.to_string()))
+}
+
+/// An argument that is blank or zero counts as left out, as it does for the Go scratchpad.
+pub fn given<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}
+
+pub fn parsed<T: FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
+    given(text.trim()).map(str::parse).transpose()
+}
+
+#[derive(Clone)]
+pub struct Call {
+    /// With the config as it was when the call came in.
+    pub store: Store,
+    pub(super) server: Server,
+    relay_failure: Arc<OnceLock<String>>,
+}
+
+impl Call {
+    /// A relay that does not answer is not waited for twice in one call.
+    pub fn relay(&self) -> Option<&OwnRelay> {
+        self.server.relay.as_deref().filter(|_| self.relay_failure.get().is_none())
+    }
+
+    pub fn record(&self, activity: Activity) {
+        if let Err(warning) = control::record(&self.store, self.relay(), &activity) {
+            let _ = self.relay_failure.set(warning);
+        }
+    }
+
+    /// A busy agent hears of new sections through each call that it makes.
+    async fn due(&self) -> Vec<Value> {
+        let call = self.clone();
+        let ask = move || Ok(call.relay().and_then(|relay| control::due::of_agent(&call.store, relay).ok()));
+        let due = if self.relay().is_some() { blocking(ask).await.ok().flatten() } else { None };
+        due.into_iter().flatten().map(|(pad, since)| json!({ "ref": pad, "since": since })).collect()
+    }
+}
+
+pub(super) async fn answer(
+    server: &Server,
+    tool: &Entry,
+    arguments: JsonObject,
+    context: RequestContext<RoleServer>,
+) -> CallToolResult {
+    let refusal = |error: Error| CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
+    let call = match reloaded(&server.store) {
+        Ok(store) => Call { store, server: server.clone(), relay_failure: Arc::default() },
+        Err(error) => return refusal(error),
+    };
+    let outcome = (tool.run)(call.clone(), arguments, context).await;
+    let due = given(call.due().await);
+    match outcome {
+        // Inside the result, since some hosts show the model only its structured form.
+        Ok(mut result) => {
+            if let Some(warning) = call.relay_failure.get() {
+                let earlier = result["warnings"].as_array().cloned().unwrap_or_default();
+                result["warnings"] = earlier.into_iter().chain([json!(warning)]).collect();
+            }
+            if let Some(due) = due {
+                result["due"] = due.into();
+            }
+            CallToolResult::structured(result)
+        }
+        Err(error) => {
+            let mut result = refusal(error);
+            result.content.extend(due.map(|due| ContentBlock::text(json!({ "due": due }).to_string())));
+            result
+        }
+    }
+}

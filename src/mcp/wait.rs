@@ -1,0 +1,107 @@
+//! `pad_wait`, the one tool that sleeps. Asleep it is a task on the shared watcher, with no thread of its own.
+
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::JsonObject;
+use rmcp::service::RequestContext;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until};
+
+use super::call::{Call, Entry, arguments, describe, given, parsed, to_json};
+use super::http::client_gone;
+use crate::error::{Code, Error, Result};
+use crate::pad::{PadRef, SectionNo, Seen};
+use crate::server::blocking;
+use crate::server::hub::{Hub, Scope};
+use crate::store::{Activity, WaitRequest};
+
+const NAME: &str = "pad_wait";
+
+pub const ENTRY: Entry = Entry {
+    name: NAME,
+    describe: || describe::<Wait>(NAME, false),
+    run: |call, given, context| Box::pin(wait_unless_cancelled(call, given, context)),
+};
+
+/// Sleep until a pad has sections above `since`, and return them. A timeout is `changed: false`, not an error: call
+/// again. An agent under `scratchpad exec` is woken without this, and should end its turn instead.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["ref", "since"]))]
+struct Wait {
+    /// The pad, such as default-ab3k9x
+    r#ref: String,
+    /// The last section that you have seen
+    since: SectionNo,
+    /// How long to wait, within the store's limit
+    timeout_s: i64,
+    /// Your name in the pad. Your own sections then never end the wait
+    author: String,
+    /// What ends the wait: any (the default), me, mine, tasks or task:N
+    wake_for: Vec<String>,
+    /// Also stop once an answer has been owed to you for this long
+    unacked_s: u32,
+    /// For a protected pad
+    password: String,
+}
+
+/// A wait that nobody is left to hear must not mark anything as read.
+async fn wait_unless_cancelled(call: Call, given: JsonObject, context: RequestContext<RoleServer>) -> Result<Value> {
+    if !given.contains_key("since") {
+        return Err(Code::InvalidInput.error("pass `since`: the last section that you have seen, or 0"));
+    }
+    tokio::select! {
+        biased;
+        () = context.ct.cancelled() => Err(Error::plain("the wait was cancelled")),
+        () = client_gone(&context) => Err(Error::plain("the wait ended with its connection; call it again")),
+        result = arguments::<Wait>(given)?.run(call) => result,
+    }
+}
+
+impl Wait {
+    async fn run(self, call: Call) -> Result<Value> {
+        let (pad, author): (PadRef, _) = (self.r#ref.parse()?, parsed(&self.author)?);
+        let config = call.store.config();
+        let asked = u64::try_from(self.timeout_s).ok().and_then(given).unwrap_or(config.wait_default_s);
+        let deadline = Instant::now() + Duration::from_secs(asked.min(config.wait_max_s).min(u32::MAX.into()));
+        let request = WaitRequest {
+            password: given(self.password),
+            since: self.since,
+            only_new: false,
+            author: author.clone(),
+            wake_for: self.wake_for.join(",").parse()?,
+            unacked: given(self.unacked_s).map(|seconds| Duration::from_secs(seconds.into())),
+        };
+        let record = |shown| {
+            let (call, activity) = (call.clone(), Activity::showed(&pad, author.as_ref(), shown));
+            blocking(move || {
+                call.record(activity);
+                Ok(())
+            })
+        };
+
+        let hub = call.server.hub.get_or_try_init(async || Hub::start(&call.store, Scope::Pads)).await?;
+        let (mut changes, path) = (hub.listen(), call.store.pad_path(&pad));
+        let (store, waited_on) = (call.store.clone(), pad.clone());
+        let mut wait = blocking(move || store.begin_stepped_wait(&waited_on, request)).await?;
+        record(Seen::default()).await?;
+        loop {
+            let ((found, look_again), stepped) = blocking(move || Ok((wait.step()?, wait))).await?;
+            wait = stepped;
+            if found.changed || Instant::now() >= deadline {
+                let shown = found.sections.numbers();
+                let result = blocking(move || to_json(found)).await?;
+                record(shown).await?;
+                return Ok(result);
+            }
+            let alarm = look_again.map_or(deadline, |pause| deadline.min(Instant::now() + pause));
+            tokio::select! {
+                () = changes.until_touched(&path) => {}
+                () = sleep_until(alarm) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! What a person is shown of one pad or of all. Looking marks nothing as read.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::file::{Open, PadFile};
+use super::{PadSummary, Sections, Store};
+use crate::error::Result;
+use crate::pad::rules::Rules;
+use crate::pad::{Head, Outline, Owed, PadRef, Project, SectionNo, Task, TaskNo};
+
+/// A window is bounded by size too, so that a long pad opens as quickly as a short one.
+const WINDOW_BYTES: u64 = 48 * 1024;
+const WINDOW_SECTIONS: usize = 40;
+/// How many sections come before the one that was asked for.
+const CONTEXT: usize = 2;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Window {
+    #[default]
+    Latest,
+    Before(SectionNo),
+    After(SectionNo),
+    At(SectionNo),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ViewRequest {
+    pub window: Window,
+    pub author: Option<String>,
+    pub task: Option<TaskNo>,
+}
+
+#[derive(Debug)]
+pub struct PadView {
+    pub outline: Outline,
+    pub owed: Vec<Owed>,
+    pub rules: Rules,
+    pub sections: Sections,
+    pub has_earlier: bool,
+    pub has_later: bool,
+}
+
+/// A pad's summary with its unfinished business. All of that is withheld while the pad is locked.
+#[derive(Debug)]
+pub struct PadDigest {
+    pub summary: PadSummary,
+    pub locked: bool,
+    pub owed: Vec<Owed>,
+    pub open_tasks: Vec<Task>,
+}
+
+/// The protected pads that one person has opened.
+#[derive(Clone, Debug, Default)]
+pub struct Unlocked(BTreeMap<PadRef, Key>);
+
+#[derive(Clone, Debug)]
+struct Key {
+    password: String,
+    /// The hash that it was checked against. Checking is slow by design, and a live page reads often.
+    hash: Option<String>,
+}
+
+impl Unlocked {
+    pub fn password(&self, pad: &PadRef) -> Option<String> {
+        self.0.get(pad).map(|key| key.password.clone())
+    }
+
+    pub fn extend(&mut self, other: Unlocked) {
+        self.0.extend(other.0);
+    }
+
+    fn opens(&self, file: &PadFile) -> bool {
+        file.header.password.is_none() || self.0.get(&file.pad).is_some_and(|key| key.hash == file.header.password)
+    }
+}
+
+/// How many of `heads` make one window. A section that is larger than a window gets one to itself.
+fn fitting<'a>(heads: impl Iterator<Item = &'a &'a Head>) -> usize {
+    let mut bytes = 0;
+    let has_room = |head: &&&Head| {
+        let before = bytes;
+        bytes += head.span.end - head.span.start;
+        before == 0 || bytes <= WINDOW_BYTES
+    };
+    heads.take(WINDOW_SECTIONS).take_while(has_room).count()
+}
+
+impl Window {
+    fn range(self, heads: &[&Head]) -> Range<usize> {
+        let first_from = |n: SectionNo| heads.iter().position(|head| head.n >= n).unwrap_or(heads.len());
+        let ending_at = |end: usize| end - fitting(heads[..end].iter().rev())..end;
+        let starting_at = |start: usize| start..start + fitting(heads[start..].iter());
+        match self {
+            Window::Latest => ending_at(heads.len()),
+            Window::Before(n) => ending_at(first_from(n)),
+            Window::After(n) => starting_at(first_from(n.saturating_add(1))),
+            Window::At(n) => match (starting_at(first_from(n)), ending_at(heads.len())) {
+                (from, latest) if from.start >= latest.start + CONTEXT => latest,
+                (from, _) => from.start.saturating_sub(CONTEXT)..from.end,
+            },
+        }
+    }
+}
+
+impl Store {
+    /// Checks a pad's password, and returns the proof.
+    pub fn unlock(&self, pad: &PadRef, password: &str) -> Result<Unlocked> {
+        let hash = self.open_to_read(pad, Some(password))?.header.password;
+        Ok(Unlocked(BTreeMap::from([(pad.clone(), Key { password: password.into(), hash })])))
+    }
+
+    pub fn view(&self, pad: &PadRef, unlocked: &Unlocked, request: &ViewRequest) -> Result<PadView> {
+        let mut file = self.open_pad(pad, Open::Read)?;
+        if !unlocked.opens(&file) {
+            file.authorize(None)?;
+        }
+        let outline = file.outline()?;
+        let passes = |head: &&Head| {
+            request.author.as_ref().is_none_or(|name| name == head.author.as_str())
+                && request.task.is_none_or(|task| head.task == Some(task))
+        };
+        let heads: Vec<_> = outline.heads.iter().filter(passes).collect();
+        let range = request.window.range(&heads);
+        Ok(PadView {
+            owed: outline.owed(&file.marks()),
+            rules: self.pad_rules(&file, &outline)?,
+            has_earlier: range.start > 0,
+            has_later: range.end < heads.len(),
+            sections: Sections::load(file, heads[range].iter().copied().cloned().collect())?,
+            outline,
+        })
+    }
+
+    /// Latest first.
+    pub fn digests(&self, project: Option<&Project>, unlocked: &Unlocked) -> Result<Vec<PadDigest>> {
+        let mut digests = self.map_pads(project, Open::Read, |pad, file| digest(pad, file, unlocked))?;
+        digests.sort_by_key(|digest| Reverse(digest.summary.last_ts));
+        Ok(digests)
+    }
+
+    pub fn digest(&self, pad: &PadRef, unlocked: &Unlocked) -> PadDigest {
+        digest(pad, self.open_pad(pad, Open::Read), unlocked)
+    }
+}
+
+fn digest(pad: &PadRef, file: Result<PadFile>, unlocked: &Unlocked) -> PadDigest {
+    let (mut owed, mut open_tasks, mut protected) = (Vec::new(), Vec::new(), false);
+    let outline = file.and_then(|mut file| {
+        let mut outline = file.outline()?;
+        if unlocked.opens(&file) {
+            // A summary withholds what a header's password protects.
+            protected = outline.header.password.take().is_some();
+            // A successor carries the tasks on, and nobody can answer in the pad that it continues.
+            if outline.header.continued_by.is_none() {
+                (owed, open_tasks) = (outline.owed(&file.marks()), outline.tasks());
+                open_tasks.retain(|task| !task.status.is_finished());
+            }
+        }
+        Ok(outline)
+    });
+    let summary = PadSummary::new(pad, outline);
+    let locked = summary.protected;
+    PadDigest { summary: PadSummary { protected: protected || locked, ..summary }, locked, owed, open_tasks }
+}

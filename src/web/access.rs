@@ -1,0 +1,92 @@
+//! Who may use the page, and what a browser may do with what it serves.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+
+use super::App;
+use super::problem::Problem;
+use crate::error::Result;
+use crate::server::guard::{FOREIGN_HOST, TokenDigest, header_text, loopback_host, new_secret};
+use crate::server::request_limit;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+const HEADERS: [(HeaderName, &str); 4] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+pub struct Gate {
+    port: u16,
+    /// `None` under `--no-auth`.
+    token: Option<TokenDigest>,
+    /// What a cookie holds once the token has been shown.
+    pass: String,
+}
+
+impl Gate {
+    /// Also returns the link that opens it.
+    pub fn new(port: u16, needs_token: bool) -> Result<(Self, String)> {
+        let token = needs_token.then(new_secret).transpose()?;
+        let query = token.as_ref().map(|token| format!("?t={token}")).unwrap_or_default();
+        let gate = Gate { port, token: token.as_deref().map(TokenDigest::of), pass: new_secret()? };
+        Ok((gate, format!("http://127.0.0.1:{port}/{query}")))
+    }
+
+    /// Browsers share cookies between the ports of a host, so each page names its own.
+    fn cookie_name(&self, purpose: &str) -> String {
+        format!("scratchpad_{purpose}_{}", self.port)
+    }
+
+    pub fn cookie(&self, purpose: &str, value: String) -> Cookie<'static> {
+        Cookie::build((self.cookie_name(purpose), value)).path("/").http_only(true).same_site(SameSite::Strict).build()
+    }
+
+    pub fn cookie_in<'a>(&self, jar: &'a CookieJar, purpose: &str) -> Option<&'a str> {
+        jar.get(&self.cookie_name(purpose)).map(Cookie::value)
+    }
+}
+
+pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let origin = header_text(request.headers(), header::ORIGIN);
+    let only_reads = matches!(*request.method(), Method::GET | Method::HEAD);
+    let mut response = match loopback_host(request.headers()) {
+        None => Problem::new(StatusCode::FORBIDDEN, FOREIGN_HOST).into_response(),
+        Some(host) if !origin.map_or(only_reads, |origin| origin.strip_prefix("http://") == Some(host)) => {
+            Problem::new(StatusCode::FORBIDDEN, "the request did not come from this page").into_response()
+        }
+        Some(_) => next.run(request).await,
+    };
+    if response.status() == StatusCode::PAYLOAD_TOO_LARGE {
+        let refusal = format!("the request is over {} bytes; shorten or split it", request_limit(app.store.config()));
+        response = Problem::new(response.status(), refusal).into_response();
+    }
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+pub async fn require_login(State(app): State<Arc<App>>, jar: CookieJar, request: Request, next: Next) -> Response {
+    let gate = &app.gate;
+    let offered = request.uri().query().and_then(|query| query.strip_prefix("t="));
+    let has_pass = || gate.cookie_in(&jar, "pass").is_some_and(|pass| TokenDigest::of(&gate.pass).admits(pass));
+    let is_welcome = |token: &TokenDigest| offered.is_some_and(|offered| token.admits(offered)) || has_pass();
+    if !gate.token.as_ref().is_none_or(is_welcome) {
+        let refusal = "open the link that `scratchpad ui` printed; it changes each time the command starts";
+        Problem::new(StatusCode::UNAUTHORIZED, refusal).into_response()
+    } else if offered.is_some() {
+        // The redirect takes the token out of the address bar and the history.
+        (jar.add(gate.cookie("pass", gate.pass.clone())), Redirect::to("/")).into_response()
+    } else {
+        next.run(request).await
+    }
+}

@@ -1,0 +1,91 @@
+//! Relays, in the words that the overview uses.
+
+use scratchpad_proto::{AgentState, PadState, Status, Watching};
+
+use crate::control::{RelayInfo, from_ranges};
+use crate::pad::join;
+use crate::store::PadDigest;
+use crate::wake::hold::Hold;
+
+/// The holds that pass with nobody's help.
+const PASSING: [Hold; 4] = [Hold::Typing, Hold::Busy, Hold::Restless, Hold::BrakeSlowed];
+
+pub struct Agent<'a> {
+    pub name: String,
+    pub command: String,
+    pub status: &'a Status,
+    pub state: &'static str,
+    /// `good`, `busy` or `alert`.
+    pub tone: &'static str,
+    /// Why a person has to look at its terminal.
+    pub trouble: Option<String>,
+    pub pads: Vec<Watched<'a>>,
+}
+
+pub struct Watched<'a> {
+    pub watching: &'a Watching,
+    /// `None` for a pad that is gone. While the pad is locked, the names in `watching` are not to be shown.
+    pub digest: Option<&'a PadDigest>,
+    pub unread: u32,
+    pub state: &'static str,
+}
+
+impl<'a> Agent<'a> {
+    pub fn new(RelayInfo { status, problem, .. }: &'a RelayInfo, digests: &'a [PadDigest]) -> Self {
+        let pads: Vec<_> = status.watching.iter().map(|watching| Watched::new(watching, digests)).collect();
+        let (state, tone) = match status.agent {
+            _ if problem.is_some() => ("not answering", "alert"),
+            AgentState::Working => ("working", "busy"),
+            AgentState::AtPrompt => ("at its prompt", "good"),
+            AgentState::Waiting => ("at a dialog or a draft", "alert"),
+            AgentState::Stopped => ("stopped", "alert"),
+            AgentState::Exited => ("exited", "alert"),
+        };
+        let lasting_hold = status.held.clone().filter(|held| PASSING.iter().all(|hold| hold.to_string() != *held));
+        let unattended = || match status.agent {
+            AgentState::Waiting => Some("its screen shows a dialog, a draft or an unknown layout".into()),
+            AgentState::Stopped | AgentState::Exited => Some(format!("the agent has {state}")),
+            AgentState::Working | AgentState::AtPrompt => None,
+        };
+        let signs_as = || pads.iter().find(|pad| pad.is_open()).map(|pad| pad.watching.author.clone());
+        Agent {
+            name: status.name.clone().or_else(signs_as).unwrap_or(format!("pid {}", status.pid)),
+            command: status.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
+            trouble: problem.clone().or(lasting_hold).or_else(unattended),
+            status,
+            state,
+            tone,
+            pads,
+        }
+    }
+
+    /// Whose posts it has yet to read.
+    pub fn keeps_waiting(&self) -> String {
+        let names = self.pads.iter().filter(|pad| pad.is_open()).flat_map(|pad| &pad.watching.waiting);
+        join(names.collect::<std::collections::BTreeSet<_>>(), ", ")
+    }
+}
+
+impl<'a> Watched<'a> {
+    fn new(watching: &'a Watching, digests: &'a [PadDigest]) -> Self {
+        let pad = watching.pad.parse().ok();
+        let unread = from_ranges(&watching.unread);
+        Watched {
+            watching,
+            digest: digests.iter().find(|digest| Some(&digest.summary.pad) == pad.as_ref()),
+            unread: unread.ranges().map(|range| (range.end() - range.start()).saturating_add(1)).sum(),
+            state: match watching.state {
+                PadState::Quiet => "up to date",
+                PadState::Pending => "being nudged",
+                PadState::Held => "held",
+                PadState::Unconfirmed => "nudge unconfirmed",
+                PadState::Submitted => "nudged",
+                PadState::Missing => "missing",
+            },
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.digest.is_some_and(|digest| !digest.locked)
+    }
+}

@@ -1,0 +1,82 @@
+// Starts whichever page this is, and keeps it up to date.
+
+import { Chat } from "./chat.js";
+import { all, coalesced, one, parse, patch } from "./dom.js";
+import { proceed, reportSaved, send } from "./forms.js";
+import { onKey } from "./keys.js";
+import { listen } from "./live.js";
+import { notifyOf } from "./notify.js";
+
+/** Changes other than a post to the open pad are gathered for this long, in milliseconds. */
+const GATHER = 150;
+/** An agent's own state changes no file, so a visible overview asks for it this often. */
+const ASK_AGENTS = 5_000;
+const UPDATE_AGES = 30_000;
+/** @type {[number, string][]} */
+const AGE_UNITS = [
+  [86_400, "d"],
+  [3_600, "h"],
+  [60, "m"],
+];
+
+const main = document.getElementById("pad");
+const chat = main && new Chat(main);
+const refresh =
+  chat?.refresh ??
+  coalesced(async () => {
+    if (!document.querySelector("[data-live]")) return;
+    const response = await fetch(location.href);
+    if (response.ok) patch(await parse(response));
+  });
+
+let gathering = 0;
+function refreshSoon() {
+  if (document.hidden) return;
+  gathering ||= setTimeout(() => {
+    gathering = 0;
+    refresh();
+  }, GATHER);
+}
+
+/** @param {import("./live.js").News} news */
+function onNews({ state, pads }) {
+  one("#connection").textContent = state;
+  one("#connection").dataset.state = state;
+  if (state !== "live") return;
+  if (chat && (pads?.includes(chat.pad) ?? true)) refresh();
+  else refreshSoon();
+}
+
+function updateAges() {
+  for (const time of document.querySelectorAll("time")) {
+    const seconds = (Date.now() - Date.parse(time.dateTime)) / 1000;
+    const unit = AGE_UNITS.find(([length]) => seconds >= length);
+    time.textContent = unit ? Math.floor(seconds / unit[0]) + unit[1] : "now";
+  }
+}
+
+one("#theme").onclick = () => {
+  const theme = getComputedStyle(document.body).colorScheme;
+  const isDark = theme === "dark" || (theme !== "light" && matchMedia("(prefers-color-scheme: dark)").matches);
+  document.documentElement.dataset.theme = isDark ? "light" : "dark";
+  localStorage.setItem("theme", document.documentElement.dataset.theme);
+};
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  event.preventDefault();
+  const next = await send(form, event.submitter);
+  if (next && form === chat?.form) chat.onSent(next);
+  else if (next) proceed(next);
+});
+document.addEventListener("mouseover", ({ target }) => {
+  if (target instanceof HTMLTimeElement) target.title = new Date(target.dateTime).toLocaleString();
+});
+document.addEventListener("keydown", onKey);
+document.addEventListener("visibilitychange", refreshSoon);
+
+reportSaved();
+setInterval(updateAges, UPDATE_AGES);
+setInterval(() => all(".agent").length > 0 && refreshSoon(), ASK_AGENTS);
+listen(onNews, notifyOf);

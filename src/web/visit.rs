@@ -1,0 +1,112 @@
+//! One request by one person: their name, the pads they have unlocked, and the store as it is now.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use askama::Template;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::response::{Html, IntoResponse, Response};
+use axum_extra::extract::CookieJar;
+
+use super::App;
+use super::problem::Problem;
+use crate::error::{Error, Result};
+use crate::pad::Author;
+use crate::server::guard::new_secret;
+use crate::server::{blocking, reloaded};
+use crate::store::{Store, Unlocked};
+
+const SESSION: &str = "session";
+const NAME: &str = "name";
+
+/// What each browser has unlocked. Only a right password adds to it, and it is never written to disk.
+#[derive(Default)]
+pub struct Sessions(Mutex<HashMap<String, Unlocked>>);
+
+impl Sessions {
+    fn all(&self) -> MutexGuard<'_, HashMap<String, Unlocked>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Request {
+    app: Arc<App>,
+    jar: CookieJar,
+}
+
+pub struct Visit {
+    pub store: Store,
+    /// The name that this browser last replied under. It is a convenience, and proves nothing.
+    pub me: Option<Author>,
+    pub unlocked: Unlocked,
+    request: Request,
+}
+
+/// What every page shows around its content.
+#[derive(Default)]
+pub struct Frame {
+    pub store_name: String,
+    pub title: String,
+    /// Which link of the bar is lit.
+    pub place: &'static str,
+    pub me: String,
+}
+
+impl FromRequestParts<Arc<App>> for Request {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
+        Ok(Request { app: app.clone(), jar: CookieJar::from_headers(&parts.headers) })
+    }
+}
+
+impl Request {
+    pub async fn answer<R: IntoResponse>(self, respond: impl FnOnce(&Visit) -> Result<R> + Send + 'static) -> Response {
+        let work = move || {
+            let cookie = |purpose| self.app.gate.cookie_in(&self.jar, purpose);
+            let me = cookie(NAME).and_then(|name| name.parse().ok());
+            let unlocked = cookie(SESSION).and_then(|id| self.app.sessions.all().get(id).cloned()).unwrap_or_default();
+            let visit = Visit { store: reloaded(&self.app.store)?, me, unlocked, request: self };
+            respond(&visit).map(IntoResponse::into_response)
+        };
+        blocking(work).await.unwrap_or_else(|error| Problem::from(error).into_response())
+    }
+}
+
+impl Visit {
+    pub fn frame(&self, place: &'static str, title: impl Into<String>) -> Frame {
+        let me = self.me.as_ref().map(Author::to_string).unwrap_or_default();
+        Frame { store_name: self.store.config().display_name.clone(), title: title.into(), place, me }
+    }
+
+    pub fn is_me(&self, author: &Author) -> bool {
+        self.me.as_ref() == Some(author)
+    }
+
+    pub fn remember_name(&self, name: &Author) -> CookieJar {
+        let mut cookie = self.request.app.gate.cookie(NAME, name.to_string());
+        cookie.make_permanent();
+        CookieJar::new().add(cookie)
+    }
+
+    /// The session gets a new id, so that one planted in the browser beforehand opens nothing.
+    pub fn remember_unlocked(&self, unlocked: Unlocked) -> Result<CookieJar> {
+        let (Request { app, jar }, id) = (&self.request, new_secret()?);
+        let mut sessions = app.sessions.all();
+        let mut all = app.gate.cookie_in(jar, SESSION).and_then(|old| sessions.remove(old)).unwrap_or_default();
+        all.extend(unlocked);
+        sessions.insert(id.clone(), all);
+        Ok(CookieJar::new().add(app.gate.cookie(SESSION, id)))
+    }
+}
+
+pub fn render(page: &impl Template) -> Result<Html<String>> {
+    page.render().map(Html).map_err(|cause| Error::plain(format!("cannot render the page: {cause}")))
+}
+
+/// A form's text with the line ends that pads use.
+pub fn typed(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
