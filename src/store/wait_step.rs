@@ -7,6 +7,7 @@ use super::wait::LOCK_RETRY;
 use super::{Store, Wait, WaitRequest, WaitResult};
 use crate::error::Result;
 use crate::pad::PadRef;
+use crate::sys::watch::Watcher;
 
 /// Holds no thread and no watch. The caller watches the pad's file, from before the first step.
 pub struct SteppedWait {
@@ -17,7 +18,8 @@ pub struct SteppedWait {
 impl Store {
     pub fn begin_stepped_wait(&self, pad: &PadRef, request: WaitRequest) -> Result<SteppedWait> {
         let mut wait = self.begin_wait(pad, request)?;
-        wait.watcher.backend = None;
+        // It never sleeps, so a watcher that takes nothing from the kernel will do.
+        wait.watcher = Some(Watcher { backend: None, unwatched: Default::default() });
         Ok(SteppedWait { store: self.clone(), wait })
     }
 }

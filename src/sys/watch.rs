@@ -53,7 +53,7 @@ impl Changes {
 pub struct Watcher {
     pub(crate) backend: Option<Backend>,
     /// Folders that are missing, or that the kernel has no room to watch.
-    unwatched: HashSet<PathBuf>,
+    pub(crate) unwatched: HashSet<PathBuf>,
 }
 
 impl Default for Watcher {

@@ -29,11 +29,12 @@ const refresh =
     if (response.ok) patch(await parse(response));
   });
 
-let gathering = 0;
+let isGathering = false;
 function refreshSoon() {
-  if (document.hidden) return;
-  gathering ||= setTimeout(() => {
-    gathering = 0;
+  if (document.hidden || isGathering) return;
+  isGathering = true;
+  setTimeout(() => {
+    isGathering = false;
     refresh();
   }, GATHER);
 }

@@ -158,7 +158,9 @@ export class Chat {
 
   /** Fetches what came after the last section shown, and the receipts that can still change. */
   async catchUp() {
-    const unsettled = all("article:has(.receipts > :not([data-state=read]))").map((section) => Number(section.dataset.n));
+    const unsettled = all("article:has(.receipts > :not([data-state=read]))").map((section) =>
+      Number(section.dataset.n),
+    );
     const receipts = Math.min(this.last, ...unsettled);
     const response = await fetch(`${this.view}after=${this.last}&receipts=${receipts}&outline=${this.outline.open}`);
     const page = await parse(response);

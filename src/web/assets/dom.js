@@ -40,7 +40,7 @@ export function patch(page) {
   for (const fresh of all("[data-live]", page)) {
     const shown = document.getElementById(fresh.id);
     if (!shown || shown.isEqualNode(fresh)) continue;
-    const focused = all("a, [tabindex]", shown).findIndex((item) => item === document.activeElement);
+    const focused = all("a, [tabindex]", shown).findIndex((item) => item.matches(":focus"));
     shown.replaceWith(fresh);
     all("a, [tabindex]", fresh)[focused]?.focus({ preventScroll: true });
   }
