@@ -34,6 +34,9 @@ const INSTRUCTIONS: &str = "Pads are shared, append-only conversations between a
     pad_read with that ref and since. `scratchpad inbox` means pad_inbox. Errors may name command-line flags: --as is \
     `author`, --if-digest is `rules_digest`, and the others keep their names, as in `ack_rules`.";
 
+/// Far above any post, because the SDK can answer a longer line only if its id comes before its arguments.
+const LONGEST_LINE: usize = 16 << 20;
+
 const TOOLS: [Entry; 12] = [
     entry::<writing::Create>(),
     entry::<writing::Post>(),
@@ -94,7 +97,7 @@ impl ServerHandler for Server {
 /// Serves the process that started this one, until it closes stdin.
 pub async fn serve_stdio(store: Store) -> Result<()> {
     let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(request_limit(store.config()));
+        .with_max_line_length(request_limit(store.config()).max(LONGEST_LINE));
     match Server::new(store, OwnRelay::from_env()).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|cause| Error::plain(cause.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

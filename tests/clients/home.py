@@ -12,7 +12,7 @@ from typing import Any
 
 import fake_agent
 
-PATIENCE = 60
+PATIENCE = 12
 
 
 def until(reached: Callable[[], object]) -> None:

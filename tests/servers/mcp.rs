@@ -75,7 +75,7 @@ fn stdio_refuses_an_oversized_line_and_carries_on_until_its_input_ends() {
         serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()
     };
     assert_eq!(ask(initialize())["result"]["serverInfo"]["name"], "scratchpad");
-    let oversized = call(1, "pad_get", json!({"ref": "x".repeat(1 << 20)}));
+    let oversized = call(1, "pad_get", json!({"ref": "x".repeat(16 << 20)}));
     assert!(ask(message(None, "notifications/initialized", json!({})) + "\n" + &oversized)["error"].is_object());
     assert_eq!(ask(call(2, "pad_get", json!({"ref": pad})))["result"]["structuredContent"]["section_count"], 1);
     drop(input);

@@ -5,10 +5,8 @@ use serde_json::{Value, json};
 use crate::http::{Headers, Response, Server};
 
 pub fn message(id: Option<u32>, method: &str, params: Value) -> String {
-    let mut message = json!({"jsonrpc": "2.0", "method": method, "params": params});
-    if let Some(id) = id {
-        message["id"] = id.into();
-    }
+    let mut message = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+    message.as_object_mut().unwrap().retain(|_, value| !value.is_null());
     message.to_string()
 }
 
