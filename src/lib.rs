@@ -9,6 +9,7 @@ pub mod pad;
 pub mod relay;
 #[cfg(feature = "servers")]
 pub mod server;
+pub mod setup;
 pub mod store;
 pub mod sys;
 pub mod wake;

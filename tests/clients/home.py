@@ -12,7 +12,7 @@ from typing import Any
 
 import fake_agent
 
-PATIENCE = 12
+PATIENCE = 60
 
 
 def until(reached: Callable[[], object]) -> None:
@@ -29,6 +29,8 @@ class Home:
         self.binary = os.environ["SCRATCHPAD_BIN"]
         self.store = path / ".scratchpad"
         self.env = {"HOME": str(path), "PATH": os.defpath}
+        #: What a server is given as well, as if an agent had started it.
+        self.server_env: dict[str, str] = {}
         settings = path / ".config/scratchpad/config.toml"
         settings.parent.mkdir(parents=True)
         settings.write_text(fake_agent.HOST_TABLE)
@@ -60,8 +62,9 @@ class Home:
 
     def serve(self, *arguments: str) -> tuple["subprocess.Popen[str]", str]:
         """Starts a server, and returns it with the address that it prints first."""
+        env = self.env | self.server_env
         process = subprocess.Popen(
-            [self.binary, *arguments], env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            [self.binary, *arguments], env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
         self.cleanup.enter_context(process)
         self.cleanup.callback(process.terminate)

@@ -39,7 +39,7 @@ def anyio_backend() -> str:
 @asynccontextmanager
 async def connect(home: Home, transport: str, mode: str = "auto") -> AsyncIterator[Client]:
     if transport == "stdio":
-        command = StdioServerParameters(command=home.binary, args=["serve", "--stdio"], env=home.env)
+        command = StdioServerParameters(command=home.binary, args=["serve", "--stdio"], env=home.env | home.server_env)
         async with Client(command, mode=mode) as client:
             yield client
         return
@@ -150,9 +150,8 @@ async def test_a_wait_can_be_cancelled_and_is_woken_by_a_post(client: Client, ho
 
 
 async def test_a_stdio_server_registers_with_its_agents_relay(home: Home) -> None:
-    home.env["SCRATCHPAD_RELAY"] = relay = home.start_agent("worker", "idles")
+    home.server_env["SCRATCHPAD_RELAY"] = relay = home.start_agent("worker", "idles")
     async with connect(home, "stdio") as client:
-        del home.env["SCRATCHPAD_RELAY"]
         created = await call(client, "pad_create", author="worker", title="Hello", content="Ready.")
         pad = created["ref"]
         assert "warnings" not in created
@@ -166,7 +165,7 @@ async def test_a_stdio_server_registers_with_its_agents_relay(home: Home) -> Non
         assert "due" not in await call(client, "pad_read", ref=pad, since=1)
         await receipt_becomes(home, pad, "read")
 
-    home.env["SCRATCHPAD_RELAY"] = relay + "wrong"
+    home.server_env["SCRATCHPAD_RELAY"] = relay + "wrong"
     async with connect(home, "stdio") as client:
         posted = await call(client, "pad_post", ref=pad, author="worker", title="Done", content="Done.")
         assert posted["section"] == 3
@@ -175,8 +174,7 @@ async def test_a_stdio_server_registers_with_its_agents_relay(home: Home) -> Non
 
 @pytest.mark.parametrize("transport", ["socket", "tcp"])
 async def test_a_shared_server_never_registers(home: Home, transport: str) -> None:
-    home.env["SCRATCHPAD_RELAY"] = home.start_agent("worker", "idles")
+    home.server_env["SCRATCHPAD_RELAY"] = home.start_agent("worker", "idles")
     async with connect(home, transport) as client:
-        del home.env["SCRATCHPAD_RELAY"]
         assert "warnings" not in await call(client, "pad_create", author="other", title="Hello", content="Ready.")
     assert home.json("relay")[0]["watching"] == []

@@ -6,19 +6,22 @@ mod exec;
 mod notification;
 mod probe;
 mod relay;
+mod setup;
 mod team;
 mod team_file;
 
 use super::Global;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Exec(exec::Exec),
     Relay(relay::Relay),
     Up(team::Up),
     Down(team::Down),
+    Setup(setup::Setup),
     Probe(probe::Probe),
     Notification(notification::Notification),
     Demo(demo::Demo),
@@ -33,6 +36,7 @@ impl Command {
             Command::Relay(command) => command.run(global),
             Command::Up(command) => command.run(global),
             Command::Down(command) => command.run(global),
+            Command::Setup(command) => command.run(global),
             Command::Probe(command) => command.run(global),
             Command::Notification(command) => command.run(global),
             Command::Demo(command) => command.run(),
@@ -44,8 +48,4 @@ impl Command {
     pub fn mentions_due(&self) -> bool {
         matches!(self, Command::Relay(_))
     }
-}
-
-fn own_program() -> Result<std::path::PathBuf> {
-    std::env::current_exe().map_err(|cause| Error::io("cannot find this program's own path", cause))
 }
