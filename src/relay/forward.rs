@@ -77,6 +77,9 @@ impl Relay {
             }
             self.show_alert();
             self.track_conversation();
+            if std::mem::take(&mut self.has_slack) {
+                crate::sys::memory::release_unused();
+            }
         }
         self.buffer = buffer;
         count
@@ -108,6 +111,7 @@ impl Relay {
     pub(super) fn resize(&mut self, size: Size) {
         if std::mem::replace(&mut self.size, size) != size {
             self.agent.resize(size);
+            self.has_slack = true;
             self.waker.view.screen.resize(size.rows, size.columns, Instant::now());
             self.cast.iter_mut().for_each(|cast| cast.resize(size));
         }

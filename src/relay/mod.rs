@@ -74,5 +74,7 @@ struct Relay {
     told: status::Told,
     /// The last byte of piped input was not a newline.
     mid_line: bool,
+    /// A start or a resize has left memory to give back, once the agent's answer to it is out.
+    has_slack: bool,
     buffer: Vec<u8>,
 }

@@ -120,6 +120,7 @@ impl Relay {
             repaint_owed: false,
             told: Told::new(launched_on, options.declared),
             mid_line: false,
+            has_slack: true,
             buffer: vec![0; BUFFER_SIZE],
             poll,
             signals,

@@ -4,6 +4,7 @@ pub mod dir;
 pub mod fatal;
 pub mod job;
 pub mod lock;
+pub mod memory;
 pub mod peer;
 pub mod process;
 pub mod pty;
