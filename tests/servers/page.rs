@@ -109,10 +109,9 @@ fn reading_marks_nothing_even_under_an_agents_name() {
     home.post(&pad, "b", "--to a");
     let mut browser = Browser::log_in(&home);
     browser.cookies = format!("{}; {}", browser.cookies, browser.post("/settings/name", "author=a").cookie());
-    let before = home.store().marks(&pad.parse().unwrap());
     assert!(browser.get("/").text().contains("asks you"));
     assert!(browser.get(&format!("/pads/{pad}")).text().contains("Body."));
-    assert_eq!(home.store().marks(&pad.parse().unwrap()), before);
+    assert_eq!(home.json("inbox --as a")["pads"][0]["unread"], 1);
 }
 
 #[test]
