@@ -12,10 +12,15 @@ fn is_waiting(home: &Home, pad: &str, author: &str) -> bool {
     home.store().is_waiting(&pad.parse().unwrap(), &author.parse().unwrap())
 }
 
+fn send(session: &Session, id: u32, pad: &str, author: &str) -> Response {
+    session.send(&call(id, "pad_wait", json!({"ref": pad, "since": 1, "author": author, "timeout_s": 300})))
+}
+
+/// A newcomer's empty read mark is written once the wait has begun. Probing its lock sooner could get in its way.
 fn begin(home: &Home, session: &Session, id: u32, pad: &str, author: &str) -> Response {
-    let response =
-        session.send(&call(id, "pad_wait", json!({"ref": pad, "since": 1, "author": author, "timeout_s": 300})));
-    until(|| is_waiting(home, pad, author));
+    let response = send(session, id, pad, author);
+    until(|| home.store().marks(&pad.parse().unwrap()).keys().any(|reader| reader.as_str() == author));
+    assert!(is_waiting(home, pad, author));
     response
 }
 
@@ -78,8 +83,8 @@ fn a_wait_outlasts_a_lock_whose_release_raises_no_event() {
     let server = Server::start(&home, "serve");
     let (session, writer) = (Session::open(&server), File::open(home.file(&pad)).unwrap());
     writer.lock().unwrap();
+    let wait = send(&session, 2, &pad, "w");
     assert_eq!(session.ok("pad_wait", json!({"ref": pad, "since": 1, "timeout_s": 1}))["changed"], false);
-    let wait = begin(&home, &session, 2, &pad, "w");
     writer.unlock().unwrap();
     assert_eq!(result(wait)["structuredContent"]["reason"], "match");
 }
