@@ -1,13 +1,17 @@
 """A test that takes `host`, or `lab`, runs once for each agent."""
 
 import fcntl
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from lab import HOSTS, Host, Lab
 
+#: Agents at a time. More would starve each other on two cores.
+SEATS = 3
 LABS = pytest.StashKey[list[Lab]]()
 
 
@@ -35,12 +39,26 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
+def take_seats(count: int, folder: Path, cleanup: ExitStack) -> None:
+    """Waits until `count` more agents may run, across all of pytest's workers."""
+    free = [cleanup.enter_context((folder / f"seat{number}").open("w")) for number in range(SEATS)]
+    with (folder / "queue").open("w") as queue:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        while SEATS - len(free) < count:
+            seat = free.pop(0)
+            try:
+                fcntl.flock(seat, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                free.append(seat)
+                time.sleep(0.05)
+
+
 @pytest.fixture
-def new_lab(request: pytest.FixtureRequest) -> Iterator[Callable[..., Lab]]:
+def new_lab(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Lab]]:
     labs = request.node.stash.setdefault(LABS, [])
     with ExitStack() as cleanup:
-        floor = cleanup.enter_context(open(__file__))
-        fcntl.flock(floor, fcntl.LOCK_EX if request.node.get_closest_marker("crowd") else fcntl.LOCK_SH)
+        crowd = request.node.get_closest_marker("crowd")
+        take_seats(crowd.args[0] if crowd else 1, tmp_path_factory.getbasetemp().parent, cleanup)
 
         def make(host: Host, **options: bool) -> Lab:
             lab = Lab(host, **options)

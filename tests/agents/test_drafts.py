@@ -64,6 +64,21 @@ def test_vim_mode_wakes_in_insert_and_in_normal_mode(lab: Lab) -> None:
     assert lab.model.typed == []
 
 
+def test_the_other_way_of_drawing(lab: Lab) -> None:
+    if lab.host.name == "claude":
+        lab.env |= {"CLAUDE_CODE_NO_FLICKER": "0", "CLAUDE_CODE_NATIVE_CURSOR": "1"}
+    elif lab.host.name == "gemini":
+        lab.set_setting("ui", {"useAlternateBuffer": True})
+    lab.start(*(["--no-alt-screen"] if lab.host.name == "codex" else []))
+    lab.wake()
+
+
+@pytest.mark.hosts("gemini")
+def test_geminis_screen_reader_mode_holds_and_says_so(lab: Lab) -> None:
+    lab.start("--screen-reader", showing=lab.host.ready)
+    lab.post_and_see_it_held()
+
+
 def test_bypass_mode(asking_lab: Lab) -> None:
     asking_lab.start(*asking_lab.bypass())
     asking_lab.wake()

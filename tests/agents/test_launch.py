@@ -36,12 +36,12 @@ def wakes_only_its_own(lab: Lab, terminals: list[Terminal]) -> None:
         assert [pad for pad in pads if pad in terminal.text()] == [own]
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(2)
 def test_two_instances_in_one_home_stay_apart(lab: Lab) -> None:
     wakes_only_its_own(lab, [lab.start(join=False) for _ in range(2)])
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(2)
 @pytest.mark.hosts("claude")
 def test_two_instances_stay_apart_after_the_agents_view(lab: Lab) -> None:
     terminals = [lab.start(join=False) for _ in range(2)]
@@ -53,7 +53,7 @@ def test_two_instances_stay_apart_after_the_agents_view(lab: Lab) -> None:
     wakes_only_its_own(lab, terminals)
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(2)
 @pytest.mark.hosts("claude")
 def test_a_wake_goes_to_whichever_session_the_agents_view_opened(lab: Lab) -> None:
     """The documented limit: the prompt of another session cannot be told from the agent's own."""
@@ -70,7 +70,7 @@ def test_a_wake_goes_to_whichever_session_the_agents_view_opened(lab: Lab) -> No
     own.expect("new session")
     own.expect("other-topic")
     for _ in range(6):
-        own.press(DOWN, "")
+        own.press(DOWN, "")  # the empty key waits for the repaint
         if own.shows("❯.* other-topic"):
             break
     own.press(ENTER)
@@ -134,7 +134,7 @@ def test_codex_in_an_untrusted_folder_wakes_and_posts_once_set_up(new_lab: Calla
     lab.wake()
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(2)
 @pytest.mark.hosts("codex")
 def test_codex_beside_a_running_daemon(lab: Lab) -> None:
     plain = lab.open(["env", "STARTED_BY=the-daemons-owner", *lab.host.command()])

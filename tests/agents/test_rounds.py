@@ -34,7 +34,7 @@ def test_five_wakes_and_a_draft(lab: Lab, away: bool) -> None:
     assert lab.scratchpad("pad", "read", lab.pad).count("answer") == 5
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(3)
 def test_three_agents_hold_one_conversation(new_lab: Callable[..., Lab]) -> None:
     labs = [new_lab(host) for host in HOSTS.values()]
     names, rounds = list(HOSTS), 7

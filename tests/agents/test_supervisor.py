@@ -73,7 +73,7 @@ def test_a_detached_agent_wakes_and_is_approved_through_attach(asking_lab: Lab) 
     until(lambda: len(lab.model.nudges) == 2, "a wake after detaching")
 
 
-@pytest.mark.crowd
+@pytest.mark.crowd(2)
 def test_restart_crash_and_reboot_come_back_to_that_conversation(asking_lab: Lab) -> None:
     lab, pad = asking_lab, asking_lab.new_pad()
     arguments = unattended(lab, "first-topic")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pyte
 
-#: Only a failing test waits this long.
+#: Seconds. Only a failing test waits this long.
 PATIENCE = float(os.environ.get("AGENT_LAB_PATIENCE", 90))
 
 # pyte predates these (kitty keyboard, modifyOtherKeys, DCS, APC) and would print them.
