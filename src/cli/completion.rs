@@ -7,6 +7,8 @@ use super::Global;
 use crate::error::{Error, Result};
 
 pub const VARIABLE: &str = "SCRATCHPAD_COMPLETE";
+/// Loaded from `fpath`, the script runs on the first Tab, and must answer that one too.
+const ZSH_AUTOLOAD: &str = "[[ $funcstack[1] != _scratchpad ]] || _clap_dynamic_completer_scratchpad \"$@\"\n";
 const PROGRAM: &str = "scratchpad";
 
 /// Print a shell's completion script
@@ -29,6 +31,9 @@ impl Completion {
         let shell = shells.completer(&self.shell).expect("clap admits only these names");
         let written = shell.write_registration(VARIABLE, PROGRAM, PROGRAM, PROGRAM, &mut script);
         written.map_err(|cause| Error::io("cannot make the script", cause))?;
+        if self.shell == "zsh" {
+            script.extend(ZSH_AUTOLOAD.bytes());
+        }
         global.output().print(&json!({ "script": String::from_utf8_lossy(&script) }), |text| text.verbatim(&script))?;
         Ok(ExitCode::SUCCESS)
     }

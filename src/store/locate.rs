@@ -175,7 +175,8 @@ impl Store {
             }
             None => return Err(not_a_store(&root)),
         };
-        Ok(Store::new(root, config, created, remote))
+        let named_by_flag = source == Source::Flag;
+        Ok(Store(Arc::new(Opened { root, config, created, named_by_flag, remote, retry_key: None })))
     }
 
     /// `None` unless the store is on another machine.
@@ -199,7 +200,7 @@ impl Store {
     }
 
     pub(super) fn new(root: PathBuf, config: Config, created: bool, remote: Option<Address>) -> Store {
-        Store(Arc::new(Opened { root, config, created, remote, retry_key: None }))
+        Store(Arc::new(Opened { root, config, created, named_by_flag: false, remote, retry_key: None }))
     }
 }
 

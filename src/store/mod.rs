@@ -72,6 +72,7 @@ struct Opened {
     root: PathBuf,
     config: Config,
     created: bool,
+    named_by_flag: bool,
     /// Where the pads really are. This store then holds only the files of this machine's relays.
     remote: Option<address::Address>,
     retry_key: Option<String>,
@@ -118,12 +119,18 @@ impl Store {
     }
 
     fn open_project(&self, project: &Project) -> io::Result<Dir> {
-        Dir::open_untrusted(&self.project_path(project))
+        self.open_projects()?.subdir(project.as_str())
+    }
+
+    /// An agent can pass `--dir` to an approved command, which then runs outside its sandbox. In a store of the agent's
+    /// own making, a symlink here would lead that command's writes anywhere.
+    fn open_projects(&self) -> io::Result<Dir> {
+        if self.0.named_by_flag { Dir::open_untrusted(&self.projects_dir()) } else { Dir::open(&self.projects_dir()) }
     }
 
     /// `projects/`, which a store made by the Go scratchpad may lack.
     fn ensure_projects(&self) -> io::Result<Dir> {
-        Dir::open(&self.projects_dir()).or_else(|_| Dir::open(self.root())?.ensure_subdir(PROJECTS))
+        self.open_projects().or_else(|_| Dir::open(self.root())?.ensure_subdir(PROJECTS))
     }
 
     fn write_error(&self, what: impl Display, cause: io::Error) -> Error {

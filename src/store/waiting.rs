@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{STATE, Store, file_key};
 use crate::pad::{Author, PadRef};
-use crate::sys::dir::{Access, Dir};
+use crate::sys::dir::Access;
 use crate::sys::lock::Lock;
 
 /// Long enough for a probe, which holds the lock for an instant, to let go.
@@ -16,7 +16,7 @@ impl Store {
     /// The lock file of a wait on one pad, or on all.
     fn waiting_file(&self, pad: Option<&PadRef>, author: &Author, access: Access) -> io::Result<File> {
         let key = file_key(author);
-        let Some(pad) = pad else { return Dir::open(&self.projects_dir())?.file(&format!("_{key}.waiting"), access) };
+        let Some(pad) = pad else { return self.open_projects()?.file(&format!("_{key}.waiting"), access) };
         let project = self.open_project(pad.project())?;
         let state = if access == Access::Read { project.subdir(STATE) } else { project.ensure_subdir(STATE) };
         state?.file(&format!("{}.{key}.waiting", pad.id()), access)

@@ -41,8 +41,11 @@ class Sshd:
         self.network = Network(port, one_way)
 
     def admit(self, client: Machine, key_options: str = "") -> None:
+        self.admit_home(client.home, client.programs, client.env, key_options)
+
+    def admit_home(self, home: Path, programs: Path, env: dict[str, str], key_options: str = "") -> None:
         """Gives the client a key, a config in which this host is `build`, and the store's address."""
-        folder = client.home / ".ssh"
+        folder = home / ".ssh"
         folder.mkdir()
         with self.authorized_keys.open("a") as keys:
             keys.write(f"{key_options} {make_key(folder / 'key')}".lstrip())
@@ -57,9 +60,9 @@ class Sshd:
         }
         (folder / "config").write_text("Host *\n" + "".join(f"  {key} {value}\n" for key, value in settings.items()))
         # ssh finds its config through the password database, whatever HOME says.
-        (client.programs / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {folder / "config"} "$@"\n')
-        (client.programs / "ssh").chmod(0o755)
-        client.env["SCRATCHPAD_DIR"] = f"ssh://build{self.server.store}"
+        (programs / "ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {folder / "config"} "$@"\n')
+        (programs / "ssh").chmod(0o755)
+        env["SCRATCHPAD_DIR"] = f"ssh://build{self.server.store}"
 
     def close(self) -> None:
         self.network.close()

@@ -17,6 +17,17 @@ fn completes_live_values(shell: &str, start: &str, load: &str) {
 }
 
 #[test]
+fn the_scripts_in_the_package_are_those_that_the_binary_prints() {
+    for shell in ["bash", "zsh", "fish"] {
+        let kept = format!("{}/contrib/completions/scratchpad.{shell}", env!("CARGO_MANIFEST_DIR"));
+        assert_eq!(
+            Home::new().sh(&format!("scratchpad completion {shell}")).ok(),
+            std::fs::read_to_string(kept).unwrap()
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs bash"]
 fn in_bash() {
     completes_live_values("bash", "bash --norc", "source <(scratchpad completion bash)");
@@ -25,7 +36,11 @@ fn in_bash() {
 #[test]
 #[ignore = "needs zsh"]
 fn in_zsh() {
-    completes_live_values("zsh", "zsh -f", "autoload compinit; compinit -u; source <(scratchpad completion zsh)");
+    completes_live_values(
+        "zsh",
+        "zsh -f",
+        "scratchpad completion zsh >_scratchpad; fpath=($PWD $fpath); autoload compinit; compinit -u",
+    );
 }
 
 #[test]

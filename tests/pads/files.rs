@@ -121,3 +121,15 @@ fn symlinks_and_fifos_in_a_project_are_not_followed() {
     symlink(outside.join("x.md"), project.join("_rules.md")).unwrap();
     assert!(!home.run(&format!("pad rules {pad}")).fails("symlink").contains("Hello"));
 }
+
+#[test]
+fn a_store_named_by_the_flag_cannot_lead_writes_elsewhere() {
+    let home = Home::new();
+    let (bait, outside) = (home.path().join("bait"), home.path().join("outside"));
+    home.ok(&format!("init --dir {}", bait.display()));
+    fs::remove_dir(bait.join("projects")).unwrap();
+    fs::create_dir(&outside).unwrap();
+    symlink(&outside, bait.join("projects")).unwrap();
+    home.run(&format!("pad create --dir {} --as a --title t text", bait.display())).fails("cannot");
+    assert_eq!(outside.read_dir().unwrap().count(), 0);
+}

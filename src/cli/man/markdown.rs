@@ -12,6 +12,8 @@ struct Writer {
     cells: Vec<Vec<Inline>>,
     /// Per open list, the number of its next item if it is numbered.
     lists: Vec<Option<u64>>,
+    /// The page that the open link leads to.
+    link: Option<String>,
     strong: bool,
     emphasis: bool,
     /// A heading has just been written, and needs no paragraph break after it.
@@ -51,6 +53,9 @@ impl Writer {
             Event::SoftBreak | Event::HardBreak => self.text.push(roman(" ")),
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => self.strong ^= true,
             Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => self.emphasis ^= true,
+            Event::End(TagEnd::Image) => self.text.clear(),
+            Event::Start(Tag::Link { dest_url, .. }) => self.link = super::pages::topic_of(&dest_url),
+            Event::End(TagEnd::Link) => self.text.extend(self.link.take().map(|page| roman(format!(" (see {page})")))),
             Event::Start(Tag::List(first)) => {
                 self.flush(page);
                 self.lists.push(first);
@@ -99,7 +104,10 @@ impl Writer {
     /// Wide tables do not fit a terminal, so a row becomes a tagged paragraph.
     fn row(&mut self, page: &mut Roff) {
         let mut cells = std::mem::take(&mut self.cells).into_iter().zip(&self.columns);
-        page.control("TP", []).text(cells.next().map_or(Vec::new(), |(tag, _)| tag));
+        match cells.next().filter(|(tag, _)| !tag.is_empty()) {
+            Some((tag, _)) => page.control("TP", []).text(tag),
+            None => page.control("IP", []),
+        };
         for (index, (cell, column)) in cells.filter(|(cell, _)| !cell.is_empty()).enumerate() {
             if index > 0 {
                 page.control("br", []);

@@ -9,16 +9,42 @@ const SOURCE: &str = concat!("scratchpad ", env!("CARGO_PKG_VERSION"));
 const DATE: &str = "2027-01-02";
 const MANUAL: &str = "Scratchpad Manual";
 
-/// Name, section, summary, text.
-const TOPICS: [(&str, &str, &str, &str); 7] = [
-    ("scratchpad-pad", "5", "the pad file format", include_str!("../../../docs/pad-format.md")),
-    ("scratchpad-config", "5", "the store's and the user's configuration", include_str!("../../../docs/config.md")),
-    ("scratchpad-hosts", "5", "tables that describe an agent's prompt", include_str!("../../../docs/hosts.md")),
-    ("scratchpad-team", "5", "team files and detached agents", include_str!("../../../docs/team.md")),
-    ("scratchpad-pads", "7", "turns, tasks, rules and reading", include_str!("../../../docs/pads.md")),
-    ("scratchpad-relay", "7", "how a wake works, and why nothing arrived", include_str!("../../../docs/relay.md")),
-    ("scratchpad-ssh", "7", "one store for several machines", include_str!("../../../docs/ssh.md")),
-];
+struct Topic {
+    name: &'static str,
+    section: &'static str,
+    summary: &'static str,
+    file: &'static str,
+    text: &'static str,
+}
+
+macro_rules! topics {
+    ($($name:literal($section:literal) $file:literal $summary:literal,)*) => {&[$(Topic {
+        name: $name,
+        section: stringify!($section),
+        summary: $summary,
+        file: $file,
+        text: include_str!(concat!("../../../docs/", $file)),
+    }),*]};
+}
+
+const TOPICS: &[Topic] = topics! {
+    "scratchpad-pad"(5) "pad-format.md" "the pad file format",
+    "scratchpad-config"(5) "config.md" "the store's and the user's configuration",
+    "scratchpad-hosts"(5) "hosts.md" "tables that describe an agent's prompt",
+    "scratchpad-team"(5) "team.md" "team files and detached agents",
+    "scratchpad-pads"(7) "pads.md" "turns, tasks, rules and reading",
+    "scratchpad-relay"(7) "relay.md" "how a wake works, and why nothing arrived",
+    "scratchpad-ssh"(7) "ssh.md" "one store for several machines",
+    "scratchpad-agents"(7) "agents.md" "Claude Code, Codex and Gemini CLI under a relay",
+    "scratchpad-mcp"(7) "mcp.md" "the MCP server",
+    "scratchpad-page"(7) "page.md" "the live page",
+    "scratchpad-trust"(7) "trust.md" "the trust model",
+};
+
+/// The manual's name for a page of `docs/`.
+pub fn topic_of(file: &str) -> Option<String> {
+    TOPICS.iter().find(|topic| topic.file == file).map(|topic| format!("{}({})", topic.name, topic.section))
+}
 
 /// Each entry has the commands that it applies to; none means all.
 type Entries = &'static [(&'static str, &'static str, &'static [&'static str])];
@@ -71,7 +97,7 @@ pub fn all() -> std::io::Result<Vec<Page>> {
     let root = crate::cli::command();
     let mut pages = Vec::new();
     add_command(&root, None, &mut pages)?;
-    for (name, section, summary, text) in TOPICS {
+    for &Topic { name, section, summary, text, .. } in TOPICS {
         let mut page = Roff::new();
         page.control("TH", [&name.to_uppercase(), section, DATE, SOURCE, MANUAL]);
         page.control("SH", ["NAME"]).text([roman(format!("{name} - {summary}"))]);
@@ -126,7 +152,9 @@ fn add_command(command: &Command, parent: Option<&Command>, pages: &mut Vec<Page
 }
 
 fn see_also(page: &mut Roff, mut others: Vec<(String, &str)>, own_topic: Option<&str>) {
-    others.extend(TOPICS.iter().filter(|topic| Some(topic.0) != own_topic).map(|topic| (topic.0.into(), topic.1)));
+    others.extend(
+        TOPICS.iter().filter(|topic| Some(topic.name) != own_topic).map(|topic| (topic.name.into(), topic.section)),
+    );
     page.control("SH", ["SEE ALSO"]);
     for (index, (name, section)) in others.iter().enumerate() {
         page.text([bold(name), roman(format!("({section}){}", if index + 1 < others.len() { "," } else { "" }))]);
