@@ -30,18 +30,22 @@ One moment.
 
 Same here.
 ";
-const CONFIG: &str = r#"{"type": "scratchpad", "rules": {"store": "agent", "project": "agent"}}"#;
+const CONFIG: &str = r#"{"type": "scratchpad", "rules": {"store": "agent", "project": "agent"},
+    "tcp": {"token_digests": ["sha256:0000000000000000000000000000000000000000000000000000000000000000"]}}"#;
+const INITIALIZE: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize",
+    "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}"#;
 const AGENTS: [(&str, Layout); 4] =
     [("claude", Layout::Claude), ("codex", Layout::Codex), ("gemini", Layout::Gemini), ("my-agent", Layout::Bordered)];
 const AGENT_IS_UP: &str = "\x1b[?2004h";
 /// Examples that run until they are ended, by a part of their text, and what they show once they have started well.
-const LASTING: [(&str, &str); 7] = [
+const LASTING: [(&str, &str); 8] = [
     ("exec --detach", ""),
     ("exec ", AGENT_IS_UP),
     ("relay attach", AGENT_IS_UP),
     ("relay --watch", "AGENT"),
     ("--follow", "Same here."),
     ("scratchpad ui", "http://127.0.0.1:"),
+    ("serve --stdio", "serverInfo"),
     ("scratchpad serve", "serving"),
 ];
 
@@ -83,7 +87,11 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
 fn run(example: &str) -> Result<(), String> {
     let home = Home::new();
     let _agents = furnish(&home, example);
+    home.export("BROWSER", "true");
     let terminal = Terminal::run(&home, example);
+    if example.contains("--stdio") {
+        terminal.press(INITIALIZE.replace('\n', "") + "\n");
+    }
     if let Some((_, sign)) =
         LASTING.iter().find(|(part, _)| example.contains(part)).filter(|(_, sign)| !sign.is_empty())
     {
