@@ -39,6 +39,7 @@ PAINT_WATCH = """n => { window.painted = new Promise(done => new MutationObserve
 FIRST_PAINT = """() => new Promise(done => new PerformanceObserver(list => {
     for (const paint of list.getEntriesByName("first-contentful-paint")) done(paint.startTime);
 }).observe({ type: "paint", buffered: true }))"""
+RESPONSE_TIME = "performance.getEntriesByType('navigation').map(page => page.responseEnd - page.requestStart)[0]"
 
 
 class Bench:
@@ -124,15 +125,16 @@ def post_to_paint(binary: Path, seed: int) -> Figures:
 
 
 def long_pad_opening(binary: Path, seed: int) -> Figures:
-    """From navigation to the first contentful paint, for 10 and for 1,000 sections of 4 KB."""
+    """From navigation to the first contentful paint, for 10 and for 1,000 sections of 4 KB, and the server's share."""
     with Bench(binary, seed) as bench:
-        times: dict[str, list[float]] = {bench.pad(10): [], bench.pad(1000): []}
+        times: dict[str, list[tuple[float, float]]] = {bench.pad(10): [], bench.pad(1000): []}
         with bench.page() as page:
             for pad in list(times) * ROUNDS:
                 page.goto(f"/pads/{pad}")
-                times[pad].append(page.evaluate(FIRST_PAINT))
-    short, long = map(statistics.median, times.values())
-    return {"short_ms": short, "long_ms": long, "ratio": long / short}
+                times[pad].append((page.evaluate(FIRST_PAINT), page.evaluate(RESPONSE_TIME)))
+    short, long = ([statistics.median(column) for column in zip(*rows, strict=True)] for rows in times.values())
+    paints = {"short_ms": short[0], "long_ms": long[0], "ratio": long[0] / short[0]}
+    return paints | {"short_response_ms": short[1], "long_response_ms": long[1]}
 
 
 def call_cost(binary: Path, seed: int) -> Figures:
