@@ -15,7 +15,7 @@ use crate::store::Config;
 #[command(after_long_help = "Examples:
   scratchpad serve --stdio
   scratchpad serve
-  scratchpad serve --tcp --tcp-port 6710")]
+  scratchpad serve --tcp --tcp-port 0 --tcp-token-digest \"sha256:$(printf %s \"$TOKEN\" | sha256sum | cut -c1-64)\"")]
 pub struct Serve {
     /// Serve one client on stdin and stdout
     #[arg(long, conflicts_with = "tcp")]
@@ -37,6 +37,7 @@ impl Serve {
         let tcp = self.tcp.then(|| self.tcp_options(store.config())).transpose()?;
         server::run(async {
             if self.stdio {
+                note("serving MCP on stdin and stdout");
                 return mcp::serve_stdio(store).await;
             }
             let server = HttpServer::bind(store, tcp).await?;

@@ -12,8 +12,8 @@ use crate::web::Site;
 /// Listens on 127.0.0.1 only, and prints a link that logs you in until it is stopped.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
-  scratchpad ui --open
-  scratchpad ui --port 8080")]
+  scratchpad ui
+  scratchpad ui --port 0")]
 pub struct Ui {
     /// The port; 0 takes any free one [env: SCRATCHPAD_UI_PORT] [default: the config's ui.port, or 6711]
     #[arg(long)]

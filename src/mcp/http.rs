@@ -80,7 +80,8 @@ async fn admit(State(tcp): State<Arc<Tcp>>, request: Request, next: Next) -> Res
     let is_listed = |origin: &str| tcp.allowed_origins.iter().any(|listed| listed.eq_ignore_ascii_case(origin));
     let token = header_text(headers, header::AUTHORIZATION)
         .and_then(|value| value.split_once(' '))
-        .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then(|| token.trim()));
+        .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then(|| token.trim()))
+        .filter(|token| !token.is_empty());
     if loopback_host(headers).is_none() {
         (StatusCode::FORBIDDEN, FOREIGN_HOST).into_response()
     } else if !header_text(headers, header::ORIGIN).is_none_or(is_listed) {
