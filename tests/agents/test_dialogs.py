@@ -49,15 +49,16 @@ def test_a_wake_that_is_due_from_the_start_waits_at_the_trust_dialog(new_lab: Ca
 
 @pytest.mark.hosts("gemini")
 def test_a_wake_is_not_typed_into_a_focused_command(lab: Lab) -> None:
-    lab.model.script["go ahead"] = [Run("echo listening'2'; read line; echo got:$line:")]
+    lab.set_setting("tools", {"shell": {"enableInteractiveShell": True}})
+    lab.model.script["go ahead"] = [Run("echo listening'2'; read line; echo $line | tee got")]
     terminal = lab.start()
     terminal.submit("go ahead")
     terminal.expect("listening2")
     terminal.press(TAB)
-    secret = lab.post_and_see_it_held()
+    lab.post_and_see_it_held()
     terminal.press("mine", ENTER)
-    lab.await_delivery(secret, 0)
-    assert lab.model.has_read("got:mine:")
+    until(lambda: lab.model.nudges, "the nudge")
+    assert (lab.workdir / "got").read_text() == "mine\n"
 
 
 @pytest.mark.hosts("codex")

@@ -108,3 +108,18 @@ fn a_codex_subagents_command_does_not_make_it_the_conversation() {
     home.program("codex", &failing_once(&report));
     assert_eq!(arguments(&home, &["--restart", "on-failure"], &["codex"])[1..3], ["resume", ID]);
 }
+
+#[test]
+fn a_restart_of_gemini_says_when_it_cannot_have_heard_of_a_clear() {
+    for set_up in [false, true] {
+        let home = Home::new();
+        home.write(".gemini/tmp/p/chats/session-x-0199aaaa.jsonl", "");
+        home.program("gemini", &failing_once(""));
+        if set_up {
+            home.ok(&["setup", "gemini"]);
+        }
+        let given = arguments(&home, &["--log", "--restart", "on-failure"], &["gemini", "--session-id", ID]);
+        assert_eq!(given, ["--resume", ID]);
+        assert_eq!(home.read(".scratchpad/relay.log").contains("scratchpad setup gemini"), !set_up);
+    }
+}

@@ -28,7 +28,8 @@ class Gemini(Host):
             "telemetry": {"enabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},  # a fixed model, so that no routing request is made
-            "tools": {"useRipgrep": False},
+            # With commands on a pty, its default, it has reported a read's output as empty under load.
+            "tools": {"useRipgrep": False, "shell": {"enableInteractiveShell": False}},
         }
         config = home / ".gemini"
         (config / "policies").mkdir(parents=True)
