@@ -6,31 +6,23 @@ from collections.abc import Callable, Iterator
 
 from common import Table, ms, spawn_ms
 from kit import Machine
-from lab import HOSTS, Host, Lab, Model, until
+from lab import HOSTS, Host, Lab, until
 
 SAMPLES = 15
-#: Gemini takes an earlier Enter for part of the paste. Its source says 40 ms.
-DIRECT_DELAY = {"gemini": 0.045}
+#: Gemini takes an earlier Enter for part of the paste. 50 ms after the paint is the least that always worked.
+DIRECT_DELAY = {"gemini": 0.05}
 LINE = "scratchpad notification 'typed directly — run: scratchpad pad read default-ab3k9x --since 12'"
-
-
-class TimedModel(Model):
-    heard = 0.0
-
-    def prompt(self, text: str) -> None:
-        self.heard = time.monotonic()
-        super().prompt(text)
 
 
 def compare(host: Host) -> list[str]:
     lab = Lab(host)
-    lab.model.__class__ = TimedModel
     try:
         terminal = lab.start()
 
         def directly() -> None:
+            terminal.received.clear()
             terminal.paste(LINE)
-            until(lambda: "--since 12'" in terminal.cursor_row(), "the paint", 0.0005)
+            until(lambda: b"12'" in terminal.received, "the paint", 0.0005)
             time.sleep(DIRECT_DELAY.get(host.name, 0))
             terminal.write("\r")
 
@@ -45,9 +37,11 @@ def compare(host: Host) -> list[str]:
             before, began = len(lab.model.prompts), time.monotonic()
             send()
             until(lambda: len(lab.model.prompts) > before, "the request")
-            return (getattr(lab.model, "heard") - began) * 1e3  # noqa: B009
+            return (lab.model.prompted_at - began) * 1e3
 
-        direct, posted = map(statistics.median, zip(*((timed(directly), timed(by_post)) for _ in range(SAMPLES)), strict=True))
+        direct, posted = map(
+            statistics.median, zip(*((timed(directly), timed(by_post)) for _ in range(SAMPLES)), strict=True)
+        )
     finally:
         lab.close()
     return [host.name, ms(posted), ms(direct), f"{posted - direct:+.0f}"]

@@ -26,7 +26,7 @@ def spawn_ms(argv: Sequence[str], env: Mapping[str, str]) -> float:
     """From just before the spawn to the exit, with output thrown away."""
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
     began = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=quiet), 0)
+    _, status = os.waitpid(os.posix_spawn(argv[0], list(argv), env, file_actions=quiet), 0)
     if status != 0:
         raise RuntimeError(f"{argv} ended with {os.waitstatus_to_exitcode(status)}")
     return (time.perf_counter() - began) * 1e3

@@ -59,7 +59,8 @@ def many_pads(machine: Machine, stores: Stores, program: str, seed: int) -> Tabl
     rows, word = [], max(stores.words[:20], key=len)
     for count in (1000, 10_000):
         project = f"many{count}"
-        folder = [stores.path(stores.pad(f"{project}-p{n}", 10, 400)) for n in range(count)][0].parent
+        for n in range(count):
+            folder = stores.path(stores.pad(f"{project}-p{n}", 10, 400)).parent
         os.sync()
         ours = {
             "pad list": ["pad", "list"],

@@ -1,8 +1,6 @@
 """Measures the MCP server and the page (Linux; Playwright, with chromium on PATH).
 
-    python benches/servers.py target/release/scratchpad [SEED]
-
-Each public function takes the binary and a seed, works in a store of its own, and returns its figures by name.
+Each measurement takes the binary and a seed, works in a store of its own, and returns its figures by name.
 What is compared is measured in turns, so that load on the machine falls on both sides.
 """
 
@@ -13,7 +11,6 @@ import shutil
 import socket
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +19,9 @@ from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
+
+from common import Table, ms
+from kit import Machine
 
 Figures = dict[str, float]
 
@@ -197,7 +197,23 @@ def waiting_clients(binary: Path, seed: int) -> Figures:
         return figures | {"wake_all_ms": _milliseconds(wake_all)}
 
 
-if __name__ == "__main__":
-    for measure in (post_to_paint, long_pad_opening, call_cost, waiting_clients):
-        measured = measure(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1)
-        print(measure.__name__, json.dumps({name: round(value, 2) for name, value in measured.items()}), flush=True)
+def tables(machine: Machine, seed: int) -> Iterator[Table]:
+    binary = machine.programs / "scratchpad"
+    calls = call_cost(binary, seed)
+    rows = [
+        [f"`{name}`", ms(calls[f"{name}_mcp_ms"]), ms(calls[f"{name}_cli_ms"])]
+        for name in ("get", "read", "wait", "post")
+    ]
+    yield Table("MCP over stdio, on 100 x 4 KB", ["Call", "MCP, ms", "The command, ms"], rows)
+
+    paint, opening, idle = (measure(binary, seed) for measure in (post_to_paint, long_pad_opening, waiting_clients))
+    figures = {
+        "Start of `pad post` to the painted page, median": paint["median_ms"],
+        "The same, p95": paint["p95_ms"],
+        "Opening a pad of 10 sections, to its first paint": opening["short_ms"],
+        "Opening a pad of 1,000 x 4 KB": opening["long_ms"],
+        f"CPU of `serve` in {IDLE_SECONDS} s, with {CLIENTS} clients in `pad_wait`": idle["mcp_cpu_ms"],
+        f"CPU of `ui` in {IDLE_SECONDS} s, with {CLIENTS} open pages": idle["page_cpu_ms"],
+        f"One post to all {CLIENTS} waiting clients": idle["wake_all_ms"],
+    }
+    yield Table("The page, and many clients", ["Path", "ms"], [[path, ms(value)] for path, value in figures.items()])

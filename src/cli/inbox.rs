@@ -59,7 +59,7 @@ impl Inbox {
         let author = self.author.required()?;
         let inbox = if self.wait {
             exit_on_interrupt()?;
-            store.wait_for_inbox(&author, project.as_ref(), deadline(self.timeout), None)?
+            store.wait_for_inbox(&author, project.as_ref(), deadline(self.timeout))?
         } else {
             store.inbox(&author, project.as_ref())?
         };

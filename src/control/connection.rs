@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub struct Connection {
     stream: UnixStream,
@@ -34,7 +34,7 @@ impl Connection {
             // Past the deadline, an answer that has arrived still counts.
             let left = deadline.saturating_duration_since(Instant::now());
             if !wait_for([(self.as_fd(), Some(Readiness::Read))], Some(left))[0] {
-                if left < Duration::from_millis(1) {
+                if Instant::now() >= deadline {
                     return Err(no_answer());
                 }
                 continue;

@@ -16,7 +16,7 @@ use crate::error::{Code, Error, Result};
 use crate::pad::{PadRef, SectionNo, Seen};
 use crate::server::blocking;
 use crate::server::hub::{Hub, Scope};
-use crate::store::{Activity, WaitRequest};
+use crate::store::{Activity, Look, WaitRequest};
 
 const NAME: &str = "pad_wait";
 
@@ -86,17 +86,23 @@ impl Wait {
         let hub = call.server.hub.get_or_try_init(async || Hub::start(&call.store, Scope::Pads)).await?;
         let (mut changes, path) = (hub.listen(), call.store.pad_path(&pad));
         let (store, waited_on) = (call.store.clone(), pad.clone());
-        let mut wait = blocking(move || store.begin_stepped_wait(&waited_on, request)).await?;
+        let mut wait = blocking(move || store.begin_wait(&waited_on, request)).await?;
         record(Seen::default()).await?;
         loop {
-            let ((found, look_again), stepped) = blocking(move || Ok((wait.step()?, wait))).await?;
+            let (look, stepped) = blocking(move || Ok((wait.step()?, wait))).await?;
             wait = stepped;
-            if found.changed || Instant::now() >= deadline {
-                let shown = found.sections.numbers();
-                let result = blocking(move || to_json(found)).await?;
-                record(shown).await?;
-                return Ok(result);
-            }
+            let look_again = match look {
+                Look::Nothing { .. } if Instant::now() >= deadline => {
+                    return blocking(move || to_json(wait.timed_out())).await;
+                }
+                Look::Nothing { look_again } => look_again,
+                Look::Found(found) => {
+                    let shown = found.sections.numbers();
+                    let result = blocking(move || to_json(found)).await?;
+                    record(shown).await?;
+                    return Ok(result);
+                }
+            };
             let alarm = look_again.map_or(deadline, |pause| deadline.min(Instant::now() + pause));
             tokio::select! {
                 () = changes.until_touched(&path) => {}

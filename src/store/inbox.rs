@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::file::{Open, PadFile};
 use super::wait::{LOCK_RETRY, sleep};
-use super::{Cancel, Store, marks};
+use super::{Store, marks};
 use crate::error::Result;
 use crate::pad::{Author, PadRef, Project, SectionNo};
 use crate::sys::watch::Watcher;
@@ -90,13 +90,12 @@ impl Store {
         Ok(InboxResult::gather(author, self.map_pads(project, how, |_, file| due(file?, author))?))
     }
 
-    /// Sleeps until the inbox holds something. It is empty only after a timeout or a cancellation.
+    /// Sleeps until the inbox holds something. It is empty only after a timeout.
     pub fn wait_for_inbox(
         &self,
         author: &Author,
         project: Option<&Project>,
         deadline: Option<Instant>,
-        cancel: Option<&Cancel>,
     ) -> Result<InboxResult> {
         let _announced = self.announce_wait(None, author).filter(|_| project.is_none());
         let mut watcher = Watcher::new();
@@ -119,7 +118,7 @@ impl Store {
             if !inbox.pads.is_empty() {
                 return Ok(inbox);
             }
-            match sleep(&mut watcher, inbox.incomplete.then_some(LOCK_RETRY), deadline, cancel) {
+            match sleep(&mut watcher, inbox.incomplete.then_some(LOCK_RETRY), deadline) {
                 None => return Ok(inbox),
                 woken => changes = woken.filter(|_| !inbox.incomplete),
             }

@@ -27,7 +27,6 @@ mod settings;
 mod tail;
 mod view;
 mod wait;
-mod wait_step;
 mod waiting;
 
 use std::fmt::Display;
@@ -51,8 +50,7 @@ pub use search::{Hit, SearchRequest, SearchResult};
 pub use settings::{SETTINGS, Setting};
 pub use tail::{Progress, Tail};
 pub use view::{PadDigest, PadView, Unlocked, ViewRequest, Window};
-pub use wait::{Cancel, Reason, Wait, WaitRequest, WaitResult};
-pub use wait_step::SteppedWait;
+pub use wait::{Look, Reason, Wait, WaitRequest, WaitResult};
 
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Project};

@@ -1,9 +1,7 @@
 //! Sleeping until a pad has something for an author.
 
 use std::fs::File;
-use std::io::{ErrorKind, PipeReader, PipeWriter, Write};
-use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -41,7 +39,7 @@ keywords! {
 pub struct WaitResult {
     #[serde(rename = "ref")]
     pub pad: PadRef,
-    /// False after a timeout or a cancellation.
+    /// False after a timeout.
     pub changed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
@@ -60,56 +58,31 @@ pub struct WaitResult {
     pub rules: Option<Rules>,
 }
 
-/// Ends waits from another thread.
-#[derive(Debug)]
-pub struct Cancel {
-    cancelled: AtomicBool,
-    pipe: (PipeReader, PipeWriter),
-}
-
-impl Cancel {
-    pub fn new() -> Result<Self> {
-        let pipe = std::io::pipe().map_err(|cause| Error::io("cannot start a wait", cause))?;
-        Ok(Cancel { cancelled: AtomicBool::new(false), pipe })
-    }
-
-    pub fn cancel(&self) {
-        if !self.cancelled.swap(true, Ordering::SeqCst) {
-            let _ = (&self.pipe.1).write(&[0]);
-        }
-    }
-}
-
 /// Sleeps until files change or `look_again` has passed. `None` if the wait is over instead.
-pub(super) fn sleep(
-    watcher: &mut Watcher,
-    look_again: Option<Duration>,
-    deadline: Option<Instant>,
-    cancel: Option<&Cancel>,
-) -> Option<Changes> {
+pub(super) fn sleep(watcher: &mut Watcher, look_again: Option<Duration>, deadline: Option<Instant>) -> Option<Changes> {
     let now = Instant::now();
-    if deadline.is_some_and(|deadline| now >= deadline) || cancel.is_some_and(|c| c.cancelled.load(Ordering::SeqCst)) {
-        return None;
-    }
     let until = deadline.into_iter().chain(look_again.map(|pause| now + pause)).min();
-    Some(watcher.wait_or_cancel(until, cancel.map(|cancel| cancel.pipe.0.as_fd())))
+    deadline.is_none_or(|deadline| now < deadline).then(|| watcher.wait(until))
 }
 
 /// A wait on one pad that has been authorized.
 pub struct Wait {
     store: Store,
     request: WaitRequest,
-    pub(super) tail: Tail,
+    tail: Tail,
     /// Started only when there is need to sleep.
-    pub(super) watcher: Option<Watcher>,
+    watcher: Option<Watcher>,
     /// The hash that the password was checked against.
     password_hash: Option<String>,
     _announced: Option<File>,
 }
 
-enum Look {
+pub enum Look {
     Found(Box<WaitResult>),
-    Nothing { look_again: Option<Duration> },
+    /// Step again when the file changes, or after this long.
+    Nothing {
+        look_again: Option<Duration>,
+    },
 }
 
 impl Store {
@@ -138,31 +111,43 @@ impl Store {
 
 impl Wait {
     /// Returns at once if sections already match. Called again, it waits for sections after those it returned.
-    pub fn next(&mut self, deadline: Option<Instant>, cancel: Option<&Cancel>) -> Result<WaitResult> {
+    pub fn next(&mut self, deadline: Option<Instant>) -> Result<WaitResult> {
         loop {
-            let look_again = match self.tail.advance(usize::MAX)? {
-                Progress::More => continue,
-                Progress::Locked => Some(LOCK_RETRY),
-                Progress::Rewritten => return Err(self.rewritten()),
-                Progress::Current => match self.look() {
-                    Ok(Look::Found(result)) => {
-                        self.request.since = self.tail.last();
-                        return Ok(*result);
-                    }
-                    Ok(Look::Nothing { look_again }) => look_again,
-                    Err(error) if error.io_kind() == Some(ErrorKind::WouldBlock) => Some(LOCK_RETRY),
-                    Err(error) => return Err(error),
-                },
+            let look_again = match self.step()? {
+                Look::Found(result) => return Ok(*result),
+                Look::Nothing { look_again } => look_again,
             };
             let Some(watcher) = &mut self.watcher else {
                 // Look once more after the watch starts, or a post that came just before it would be missed.
                 self.watcher.insert(Watcher::new()).add(&self.store.project_dir(self.tail.pad()));
                 continue;
             };
-            if sleep(watcher, look_again, deadline, cancel).is_none() {
-                return Ok(self.result(None, &self.seen(), &[]));
+            if sleep(watcher, look_again, deadline).is_none() {
+                return Ok(self.timed_out());
             }
         }
+    }
+
+    /// Looks once, for a caller that watches the pad's file itself, from before the first step.
+    pub fn step(&mut self) -> Result<Look> {
+        let locked = Look::Nothing { look_again: Some(LOCK_RETRY) };
+        let look = match self.tail.advance(usize::MAX)? {
+            Progress::More => return self.step(),
+            Progress::Locked => locked,
+            Progress::Rewritten => return Err(self.rewritten()),
+            Progress::Current => match self.look() {
+                Err(error) if error.io_kind() == Some(ErrorKind::WouldBlock) => locked,
+                look => look?,
+            },
+        };
+        if let Look::Found(_) = look {
+            self.request.since = self.tail.last();
+        }
+        Ok(look)
+    }
+
+    pub fn timed_out(&self) -> WaitResult {
+        self.result(None, &self.seen(), &[])
     }
 
     fn rewritten(&self) -> Error {
@@ -211,7 +196,7 @@ impl Wait {
     }
 
     /// What has been owed to the waiter for too long, and how long until the next thing has.
-    pub(super) fn overdue(&self) -> (Vec<Owed>, Option<Duration>) {
+    fn overdue(&self) -> (Vec<Owed>, Option<Duration>) {
         let (Some(me), Some(limit), pad) = (&self.request.author, self.request.unacked, self.tail.pad()) else {
             return (Vec::new(), None);
         };

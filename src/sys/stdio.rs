@@ -101,6 +101,8 @@ pub fn wait_for<const N: usize>(wanted: [(BorrowedFd, Option<Readiness>); N], ti
         Some(Readiness::Write) => PollFd::new(fd, PollFlags::POLLOUT),
         None => PollFd::new(fd, PollFlags::empty()),
     });
+    // Rounded up, since poll counts in milliseconds and a caller would spin through the last one.
+    let timeout = timeout.map(|time| time.saturating_add(Duration::from_nanos(999_999)));
     let _ = poll(&mut polled, timeout.map_or(PollTimeout::NONE, |time| time.try_into().unwrap_or(PollTimeout::MAX)));
     polled.map(|fd| fd.any() != Some(false))
 }

@@ -6,7 +6,7 @@ use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use super::stdio::{Readiness, wait_for};
 
 #[cfg(target_os = "linux")]
 use super::watch_inotify::Backend;
@@ -51,9 +51,9 @@ impl Changes {
 
 /// Start watching first and look at the files second, or a write between the two is missed.
 pub struct Watcher {
-    pub(crate) backend: Option<Backend>,
+    backend: Option<Backend>,
     /// Folders that are missing, or that the kernel has no room to watch.
-    pub(crate) unwatched: HashSet<PathBuf>,
+    unwatched: HashSet<PathBuf>,
 }
 
 impl Default for Watcher {
@@ -107,23 +107,15 @@ impl Watcher {
 
     /// Sleeps until there are changes. They are empty only at `deadline`.
     pub fn wait(&mut self, deadline: Option<Instant>) -> Changes {
-        self.wait_or_cancel(deadline, None)
-    }
-
-    /// Like [`Watcher::wait`], but also returns once `cancel` is readable.
-    pub fn wait_or_cancel(&mut self, deadline: Option<Instant>, cancel: Option<BorrowedFd<'_>>) -> Changes {
         loop {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            // Rounded up, since poll counts in milliseconds and would spin through the last one.
-            let nap = left.into_iter().chain(self.polling()).min().map(|nap| nap + Duration::from_micros(999));
-            let timeout = nap.map_or(PollTimeout::NONE, |nap| nap.try_into().unwrap_or(PollTimeout::MAX));
-            let mut fds: Vec<_> =
-                cancel.into_iter().chain(self.fd()).map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-            // An interrupted poll is only an early look.
-            let _ = poll(&mut fds, timeout);
-            let cancelled = cancel.is_some() && fds[0].any() == Some(true);
+            let nap = left.into_iter().chain(self.polling()).min();
+            match self.fd() {
+                Some(fd) => _ = wait_for([(fd, Some(Readiness::Read))], nap),
+                None => _ = wait_for([], nap),
+            }
             let changes = self.drain();
-            if cancelled || !changes.is_empty() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if !changes.is_empty() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return changes;
             }
         }

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from home import PATIENCE, Home
+from home import Home
+from kit import PATIENCE
 
 
 @pytest.fixture

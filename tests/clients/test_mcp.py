@@ -13,7 +13,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
-from home import Home, until
+from home import Home
+from kit import until
 
 pytestmark = pytest.mark.anyio
 
@@ -150,7 +151,7 @@ async def test_a_wait_can_be_cancelled_and_is_woken_by_a_post(client: Client, ho
 
 
 async def test_a_stdio_server_registers_with_its_agents_relay(home: Home) -> None:
-    home.server_env["SCRATCHPAD_RELAY"] = relay = home.start_agent("worker", "idles")
+    home.server_env["SCRATCHPAD_RELAY"] = relay = home.plain_agent("worker", manner="idles")
     async with connect(home, "stdio") as client:
         created = await call(client, "pad_create", author="worker", title="Hello", content="Ready.")
         pad = created["ref"]
@@ -174,7 +175,7 @@ async def test_a_stdio_server_registers_with_its_agents_relay(home: Home) -> Non
 
 @pytest.mark.parametrize("transport", ["socket", "tcp"])
 async def test_a_shared_server_never_registers(home: Home, transport: str) -> None:
-    home.server_env["SCRATCHPAD_RELAY"] = home.start_agent("worker", "idles")
+    home.server_env["SCRATCHPAD_RELAY"] = home.plain_agent("worker", manner="idles")
     async with connect(home, transport) as client:
         assert "warnings" not in await call(client, "pad_create", author="other", title="Hello", content="Ready.")
     assert home.json("relay")[0]["watching"] == []

@@ -56,7 +56,7 @@ def test_the_link_logs_in_and_empty_states_say_what_to_do(page: Page, browser: B
 
 def test_a_reply_wakes_the_agent_and_its_answer_arrives(page: Page, home: Home) -> None:
     pad = home.create("worker")
-    home.start_agent("worker", "answers", pad)
+    home.plain_agent("worker", pad, answers_until=99)
     open_pad(page, pad)
     reply(page, "Use the blue one.")
     expect(page.locator("#s3")).to_contain_text("I read: Use the blue one.")
@@ -69,7 +69,7 @@ def test_a_reply_wakes_the_agent_and_its_answer_arrives(page: Page, home: Home) 
 
 def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> None:
     pad = home.create("worker")
-    home.start_agent("worker", "asks", pad)
+    home.plain_agent("worker", pad, manner="asks")
     page.goto("/settings")
     page.get_by_label("Your name").fill("Zoë 100%")
     page.keyboard.press("Enter")
@@ -95,7 +95,7 @@ def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> 
 
 def test_a_refused_reply_keeps_its_draft(page: Page, home: Home) -> None:
     pad = home.create("operator")
-    home.run("pad", "rules", pad, "--as", "operator", "--set", "Be brief.", "--if-digest", "none")
+    home.ok("pad", "rules", pad, "--as", "operator", "--set", "Be brief.", "--if-digest", "none")
     open_pad(page, pad)
     reply(page, "A second thought.")
     expect(page.locator("#reply .problem")).to_contain_text("wrote the last message")

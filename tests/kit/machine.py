@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -20,7 +21,7 @@ hosts.plain = { prompt = { marks = ["plain>"], column = 7 }, enter_delay = "0s" 
 """
 
 
-def until(found: Callable[[], T | None], what: str) -> T:
+def until(found: Callable[[], T | None], what: str = "the state") -> T:
     deadline = time.monotonic() + PATIENCE
     while not (value := found()):
         if time.monotonic() > deadline:
@@ -39,12 +40,12 @@ class Machine:
         self.env = {"HOME": str(home), "PATH": f"{self.programs}:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self._relays: list[int] = []
 
-    def start(self, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(["scratchpad", *arguments], env=self.env, cwd=self.home, **(streams | options))
+    def start(self, *arguments: str, stdin: int = DEVNULL, stdout: int = PIPE) -> subprocess.Popen[bytes]:
+        line = ["scratchpad", *arguments]
+        return subprocess.Popen(line, env=self.env, cwd=self.home, stdin=stdin, stdout=stdout, stderr=PIPE)
 
     def run(self, *arguments: str, body: bytes = b"") -> tuple[int, str, str]:
-        process = self.start(*arguments, stdin=subprocess.PIPE)
+        process = self.start(*arguments, stdin=PIPE)
         out, err = process.communicate(body, 2 * PATIENCE)
         return process.returncode, out.decode(errors="surrogateescape"), err.decode(errors="surrogateescape")
 
@@ -54,18 +55,19 @@ class Machine:
             raise RuntimeError(f"{arguments} ended with {code}: {err}")
         return json.loads(out)
 
-    def new_pad(self, author: str = "worker") -> str:
-        return str(self.json("pad", "create", "--as", author, "--title", "hello", "ready")["ref"])
+    def new_pad(self, author: str = "worker", title: str = "hello", body: str = "ready") -> str:
+        return str(self.json("pad", "create", "--as", author, "--title", title, body)["ref"])
 
     def detach(self, name: str, pad: str, command: Sequence[str]) -> int:
-        options = ["--detach", "--name", name, "--host", "plain", "--join", pad, "--as", name]
+        options = ["--detach", "--name", name, "--host", "plain", *(["--join", pad, "--as", name] if pad else [])]
         self._relays.append(self.json("exec", *options, "--", *command)["pid"])
         return self._relays[-1]
 
-    def plain_agent(self, name: str, pad: str, answers_until: int = 0) -> int:
-        answering = [name, str(answers_until)] if answers_until else []
-        script = str(Path(__file__).with_name("agent.py"))
-        return self.detach(name, pad, [sys.executable, script, str(self.home / f"{name}.log"), *answering])
+    def plain_agent(self, name: str, pad: str = "", answers_until: int = 0, manner: str = "reads") -> str:
+        """Starts agent.py under a relay. Returns the relay's address, as the agent was given it."""
+        script, log = Path(__file__).with_name("agent.py"), self.home / f"{name}.log"
+        self.detach(name, pad, [sys.executable, str(script), str(log), manner, name, str(answers_until)])
+        return str(until(lambda: self.events(name, "started"), "the agent")[0]["text"])
 
     def events(self, name: str, event: str) -> list[dict[str, Any]]:
         log = self.home / f"{name}.log"

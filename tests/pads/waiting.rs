@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use scratchpad::store::{Cancel, WaitRequest};
 use serde_json::json;
 
 use crate::support::{Home, column, field, finish};
@@ -147,17 +146,4 @@ fn a_killed_waiter_is_no_longer_waiting() {
     waiter.kill().unwrap();
     finish(waiter);
     assert!(!is_waiting("a"));
-}
-
-#[test]
-fn another_thread_can_cancel_a_wait() {
-    let (home, pad) = Home::with_pad();
-    let mut wait =
-        home.store().begin_wait(&pad.parse().unwrap(), WaitRequest { since: 1, ..Default::default() }).unwrap();
-    let cancel = Cancel::new().unwrap();
-    std::thread::scope(|scope| {
-        let waiting = scope.spawn(|| wait.next(None, Some(&cancel)).unwrap());
-        cancel.cancel();
-        assert!(!waiting.join().unwrap().changed);
-    });
 }

@@ -128,7 +128,9 @@ def test_the_documented_forced_command_grants_one_store_and_no_shell(server, ssh
     assert "only for the store" in stranger.run("pad", "list")[2]
 
 
-@pytest.mark.parametrize("words", ["exec -- touch ran", "pad list --dir /", "skills install --into x", "inbox --hook codex"])
+@pytest.mark.parametrize(
+    "words", ["exec -- touch ran", "pad list --dir /", "skills install --into x", "inbox --hook codex"]
+)
 def test_the_far_end_runs_nothing_else(server, words):
     def sized(data):
         return bytes([len(data)]) + data

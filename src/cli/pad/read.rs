@@ -93,7 +93,7 @@ impl Reader {
             let mut wait = self.store.begin_wait(&pad, request)?;
             self.record(&pad, Seen::default());
             let successor = loop {
-                let mut sections = match wait.next(None, None) {
+                let mut sections = match wait.next(None) {
                     Err(end) if end.is(Code::PadContinued) => {
                         break end.fact("continued_by").unwrap_or_default().parse()?;
                     }

@@ -56,7 +56,7 @@ impl Wait {
         let mut wait = store.begin_wait(&pad, request)?;
         let record = |shown| activity::record(&store, Activity::showed(&pad, author.as_ref(), shown));
         record(Seen::default());
-        let woken = wait.next(deadline, None)?;
+        let woken = wait.next(deadline)?;
 
         let mut output = global.output();
         output.print(&woken, |text| text.sections(&woken.sections))?;

@@ -44,6 +44,7 @@ pub struct Screen {
     title: String,
     /// The state last reported with OSC 7501, by record id.
     status: BTreeMap<String, String>,
+    status_changed: Option<Instant>,
     /// The model failed, and the agent has not cleared the screen since.
     lost: bool,
     /// Per row: a hash of its cells, and when that last changed.
@@ -63,6 +64,7 @@ impl Screen {
             extent,
             title: String::new(),
             status: BTreeMap::new(),
+            status_changed: None,
             lost: false,
             history: Vec::new(),
             last_output: now,
@@ -77,10 +79,14 @@ impl Screen {
         }
         self.model.answers.0.borrow_mut().clear();
         self.change(now, |screen| {
-            let Self { guard, parser, model, title, status, .. } = screen;
+            let Self { guard, parser, model, title, status, status_changed, .. } = screen;
             guard.feed(bytes, |piece| match piece {
                 Piece::Bytes(bytes) => parser.advance(model, bytes),
-                Piece::Osc(payload) => read_osc(&String::from_utf8_lossy(payload), title, status, model),
+                Piece::Osc(payload) => {
+                    let before = status.clone();
+                    read_osc(&String::from_utf8_lossy(payload), title, status, model);
+                    *status_changed = (*status != before).then_some(now).or(*status_changed);
+                }
             });
             model.settled();
         });
@@ -115,9 +121,15 @@ impl Screen {
         }
     }
 
-    /// When a cell in the first `rows` rows last changed.
+    /// When a cell in the first `rows` rows last changed, or the status: Codex says `done` just before it paints a dialog.
     pub fn last_change(&self, rows: usize) -> Instant {
-        self.history.iter().take(rows).map(|(_, changed)| *changed).max().unwrap_or(self.last_output)
+        self.history
+            .iter()
+            .take(rows)
+            .map(|(_, changed)| *changed)
+            .chain(self.status_changed)
+            .max()
+            .unwrap_or(self.last_output)
     }
 
     /// Equal for equal cells in the first `rows` rows.

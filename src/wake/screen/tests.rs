@@ -86,3 +86,12 @@ fn the_model_ends_as_the_bare_library_does() {
         }
     }
 }
+
+#[test]
+fn the_end_of_a_turn_starts_the_rest_again() {
+    let (mut screen, later) = (screen_of("still\x1b]7501;state=working\x07"), Instant::now() + Duration::from_secs(9));
+    screen.feed(b"\x1b]7501;state=done\x07", later);
+    screen.feed(b"\x1b]7501;state=done\x07", later + Duration::from_secs(1));
+    screen.compare_rows(later);
+    assert_eq!(screen.last_change(6), later);
+}

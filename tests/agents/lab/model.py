@@ -76,6 +76,7 @@ class Model:
     #: The same for a nudge, given its read command and pad.
     on_nudge: Callable[[str, str], list[Step]] = read_only
     prompts: list[str] = field(default_factory=list)
+    prompted_at: float = 0.0
     outputs: list[str] = field(default_factory=list)
     #: The conversation as each request of a turn had it, as JSON.
     requests: list[str] = field(default_factory=list)
@@ -100,6 +101,7 @@ class Model:
         text = text.strip()
         nudge = NUDGE.fullmatch(text)
         self._steps = list(self.on_nudge(nudge[1], nudge[2]) if nudge else self.script.get(text, []))
+        self.prompted_at = time.monotonic()
         self.prompts.append(text)
 
     def next_step(self) -> Step:

@@ -42,6 +42,8 @@ class Terminal:
         self._modern = modern
         self._screen = pyte.Screen(columns, 30)
         self._screen.write_process_input = lambda data: self.write(data)  # type: ignore[method-assign]
+        #: All output so far, ahead of the screen.
+        self.received = bytearray()
         self._drawing = threading.Lock()
         self._closing = threading.Event()
         self._fd, child = os.openpty()
@@ -59,7 +61,9 @@ class Terminal:
             while not self._closing.is_set():
                 if not select.select([self._fd], [], [], 0.2)[0]:
                     continue
-                data = held + os.read(self._fd, 65536)
+                fresh = os.read(self._fd, 65536)
+                self.received += fresh
+                data = held + fresh
                 cut = tail.start() if (tail := UNFINISHED.search(data)) else len(data)
                 data, held = data[:cut], data[cut:]
                 for query, reply in MODERN_REPLIES.items():
