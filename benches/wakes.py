@@ -55,6 +55,8 @@ def crowd(machine: Machine, count: int, seed: int) -> list[str]:
     os.mkfifo(fifo)
     pastes = os.open(fifo, os.O_RDWR)
     script = f"stty raw -echo; printf '\\033[?2004hplain> '; exec cat >{fifo}"
+    for n in range(count):
+        machine.json("pad", "read", pad, "--as", f"a{n}")
     relays = {machine.detach(f"a{n}", pad, ["sh", "-c", script]) for n in range(count)}
     children = (Path(f"/proc/{pid}/task/{pid}/children").read_text().split() for pid in relays)
     pids = relays | {int(monitor) for found in children for monitor in found}

@@ -12,7 +12,8 @@ fn main() -> ExitCode {
     cli::complete_if_asked();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(usage) => return report_usage(&usage),
+        // The quick parse builds only the subcommands that it enters, so its help would lack the others' summaries.
+        Err(usage) => return report_usage(&cli::command().try_get_matches().err().unwrap_or(usage)),
     };
     let json = cli.global.json;
     match cli.run() {

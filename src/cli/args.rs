@@ -170,7 +170,7 @@ pub fn body_parser() -> impl TypedValueParser<Value = OsString> {
         let is_option =
             text.starts_with('-') && name.starts_with(char::is_alphabetic) && !name.contains(char::is_whitespace);
         if is_option && !std::env::args_os().skip_while(|argument| argument != "--").any(|argument| argument == body) {
-            return Err("there is no such option; to post it as text, put `--` before it");
+            return Err("there is no such option: see --help, or to post it as text, put `--` before it");
         }
         Ok(body)
     })

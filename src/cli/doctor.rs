@@ -42,6 +42,7 @@ impl Doctor {
     }
 
     fn check_relays(&self, store: &Store, report: &mut Report) {
+        report.verdict.extend(relay::settings::Settings::load().err().map(|fault| fault.message().replace('\n', " ")));
         let found = control::leftovers(store, self.fix);
         for leftover in
             found.map_err(|cause| report.verdict.push(format!("cannot check the relays: {cause}"))).unwrap_or_default()

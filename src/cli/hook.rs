@@ -13,9 +13,9 @@ use serde_json::json;
 use super::Global;
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
-use crate::relay::user_dirs;
 use crate::setup::{Agent, HOOK_MEMORY_VARIABLE};
 use crate::store::Store;
+use crate::sys::user_dirs;
 use crate::wake::pointer::pointer;
 
 /// The host waits for its hook, so neither an open stdin nor a hung relay may keep it longer.

@@ -28,12 +28,12 @@ pub struct Inbox {
     /// Sleep until something is due
     #[arg(long)]
     wait: bool,
-    /// Give up waiting after this long, with exit code 3
+    /// Give up waiting after this long, with exit code 3; 0 never does
     #[arg(long, requires = "wait", value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// Act as this host's hook, as `scratchpad setup` installs it: claude, codex or gemini
     #[arg(long, value_name = "HOST", conflicts_with = "wait")]
-    hook: Option<String>,
+    pub(super) hook: Option<String>,
 }
 
 impl Inbox {

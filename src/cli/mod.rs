@@ -113,12 +113,21 @@ impl Cli {
         outcome
     }
 
+    /// Whether `scratchpad remote` runs it for another machine. Unlike `sending`, this is the same in any environment.
+    fn is_served(&self) -> bool {
+        match &self.command {
+            _ if self.global.dir.is_some() => false,
+            Command::Inbox(command) => command.hook.is_none(),
+            _ => self.sending().is_some(),
+        }
+    }
+
     /// `None` for a command that is never sent to a store on another machine.
     fn sending(&self) -> Option<Sending> {
         match &self.command {
             Command::Pad(command) => command.sending(),
             Command::Inbox(command) => command.sending(),
-            Command::Project(_) | Command::Rules(_) => Some(Sending::Plain),
+            Command::Project(_) | Command::Rules(_) => Some(Sending::Once),
             _ => None,
         }
     }
@@ -131,7 +140,7 @@ pub fn complete_if_asked() {
 
 /// The whole clap tree, for man pages and completions.
 pub fn command() -> clap::Command {
-    let mut command = Cli::command().disable_help_subcommand(true);
+    let mut command = Cli::command();
     // Subcommands are otherwise filled in only when they are used.
     command.build();
     command

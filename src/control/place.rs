@@ -20,7 +20,7 @@ pub const DRAFT: &str = "new";
 const SOCKET: &str = "sock";
 
 pub fn relays_dir(store: &Store) -> PathBuf {
-    store.root().join("relays")
+    store.root().join(crate::store::RELAYS)
 }
 
 /// The same for every spelling of the store's path.

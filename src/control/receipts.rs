@@ -102,6 +102,13 @@ impl<'a> Audience<'a> {
                 }
             }
         }
+        // A broadcast was not for those who came after it.
+        let came_later = |name: &Author| {
+            self.marks
+                .get(name)
+                .is_some_and(|mark| mark.settled.contains(post.section) && !mark.shown.contains(post.section))
+        };
+        names.retain(|name| !(post.broadcast && came_later(name)));
         let receipt = |recipient| {
             let (state, reason) = self.state_of(&recipient, post.section);
             Receipt { recipient, state, reason }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Head, Kind, Outline, SectionNo, Status, TaskNo, join, time};
+use super::{Author, Head, Kind, Marks, Outline, SectionNo, Status, TaskNo, join, time};
 use crate::error::{Code, Result};
 
 const MAX_ADDRESSEES: usize = 20;
@@ -131,8 +131,9 @@ impl Draft {
 
 impl Outline {
     /// A warning for each addressee of `head` who may not be there.
-    pub fn absent_addressees(&self, head: &Head) -> Vec<String> {
+    pub fn absent_addressees(&self, head: &Head, marks: impl Fn() -> Marks) -> Vec<String> {
         let warn = |name: &Author| match self.latest_by(name) {
+            None if marks().contains_key(name) => None,
             None => Some(format!("\"{name}\" has never posted in this pad; check the name, or tell them the ref")),
             Some(last) if head.ts - last.ts > QUIET_AFTER_SECONDS => {
                 Some(format!("\"{name}\" last posted {} ago and may not be listening", time::age(last.ts, head.ts)))

@@ -164,7 +164,7 @@ impl Relay {
         }
         if life.failures > 0 {
             let failures = life.failures;
-            self.alert(&format!("the agent ended with {status}, after {failures} restarts in a row; giving up"));
+            self.alert(&format!("the agent ended with {status} (restarts in a row: {failures}); giving up"));
         } else if self.detached {
             self.alert(&format!("the agent ended with {status}"));
         }

@@ -1,7 +1,7 @@
 //! A relay's one session with a store on another machine. Nothing here blocks.
 
 use super::sources::{self, LINK};
-use crate::control::ssh::{Failure, PING_EVERY, Ssh};
+use crate::control::ssh::{Failure, OPENING_PATIENCE, PING_EVERY, Ssh};
 use crate::error::Error;
 use crate::store::{Store, address::Address};
 use crate::sys::stdio::write_some;
@@ -29,6 +29,7 @@ struct Session {
     unsent: Vec<u8>,
     opened: bool,
     ended: bool,
+    started: Instant,
 }
 
 pub struct Link {
@@ -103,7 +104,7 @@ impl Link {
             match frame {
                 FromStore::Opened => {
                     tracing::info!("the link is up");
-                    (session.opened, self.problem, self.backoff) = (true, None, BACKOFF.0);
+                    (session.opened, self.problem) = (true, None);
                     news.push(News::Connected);
                 }
                 FromStore::Scan(scan) => news.push(News::Scan(scan)),
@@ -118,7 +119,14 @@ impl Link {
             session.ssh.exit_code(session.opened)?;
             return Err(Error::plain("the other side ended the session").into());
         }
+        if !session.opened && now >= session.started + OPENING_PATIENCE {
+            return Err(session.ssh.silence());
+        }
         if is_due {
+            // Only a session that lasts shows that the trouble is over.
+            if session.opened && now >= session.started + PING_EVERY {
+                self.backoff = BACKOFF.0;
+            }
             self.due = now + if session.ended { EXIT_CHECK } else { PING_EVERY };
             session.send(&ToStore::Ping);
         }
@@ -133,7 +141,14 @@ impl Session {
         watched
             .and_then(|()| ssh.stream.set_nonblocking(true))
             .map_err(|cause| Error::io("cannot watch ssh", cause))?;
-        let mut session = Self { ssh, decoder: Decoder::default(), unsent: Vec::new(), opened: false, ended: false };
+        let mut session = Self {
+            ssh,
+            decoder: Decoder::default(),
+            unsent: Vec::new(),
+            opened: false,
+            ended: false,
+            started: Instant::now(),
+        };
         session.send(&ToStore::Open { path: address.path.clone(), job: Job::Link { wake_for: wake_for.into() } });
         Ok(session)
     }

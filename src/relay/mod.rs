@@ -28,7 +28,6 @@ pub mod stand_in;
 mod start;
 mod status;
 mod terminal;
-pub mod user_dirs;
 
 pub use start::{Options, run};
 

@@ -26,7 +26,8 @@ impl Presence {
     pub fn create(store: &Store, first: &Status) -> Result<(Self, UnixListener)> {
         let fault =
             |error| Error::io(format!("cannot set up a relay in {}", control::relays_dir(store).display()), error);
-        let folder = Dir::open(store.root()).and_then(|root| root.ensure_subdir("relays")).map_err(fault)?;
+        let folder =
+            Dir::open(store.root()).and_then(|root| root.ensure_subdir(crate::store::RELAYS)).map_err(fault)?;
         // Shared with other launches; `doctor --fix` and the taking of a name each need the folder to themselves.
         // A name need be unique only among the relays of one machine.
         let name = first.name.as_ref().filter(|_| first.machine.is_none());

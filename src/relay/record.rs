@@ -1,9 +1,9 @@
 //! What a named agent needs to come back after its relay has gone. It holds no value from the environment.
 
-use super::user_dirs;
 use crate::control::place::store_key;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Store;
+use crate::sys::user_dirs;
 use crate::wake::prompt::Prompt;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

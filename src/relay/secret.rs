@@ -13,10 +13,8 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn new() -> std::io::Result<Self> {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes)?;
-        Ok(Self { text: hex::encode(bytes), heard: BTreeSet::new() })
+    pub fn new() -> crate::error::Result<Self> {
+        Ok(Self { text: crate::sys::random::new_secret()?, heard: BTreeSet::new() })
     }
 
     pub fn open<'a>(&mut self, vouched: &'a Vouched) -> Result<&'a Report, &'static str> {

@@ -71,7 +71,7 @@ impl Relay {
         let (pid, name, command) = (std::process::id(), options.name.clone(), options.command.clone());
         let (presence, listener) =
             Presence::create(&store, &Status { pid, name, command, detached, ..Status::default() })?;
-        let secret = Secret::new().map_err(cannot_start)?;
+        let secret = Secret::new()?;
         let address = format!("{}#{}", presence.place.socket().display(), secret.text);
         let private = Private::of(&presence.place.id);
         let mut launcher =

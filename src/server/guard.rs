@@ -25,13 +25,6 @@ pub fn loopback_host(headers: &HeaderMap) -> Option<&str> {
     (authority.host().eq_ignore_ascii_case("localhost") || address.is_ok_and(|ip| ip.is_loopback())).then_some(host)
 }
 
-/// 128 random bits, in hex.
-pub fn new_secret() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::plain(format!("no random numbers: {cause}")))?;
-    Ok(hex::encode(bytes))
-}
-
 /// The SHA-256 of a token, written `sha256:<64 hex digits>`.
 #[derive(Clone, Debug)]
 pub struct TokenDigest([u8; 32]);

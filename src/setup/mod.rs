@@ -8,8 +8,8 @@ mod settings;
 pub use change::Change;
 
 use crate::error::Result;
-use crate::relay::user_dirs;
 use crate::store::locate::variable;
+use crate::sys::user_dirs;
 use serde_json::{Value, json};
 use settings::Entry;
 use std::path::PathBuf;

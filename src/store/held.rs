@@ -39,7 +39,8 @@ impl Store {
     pub fn held(&self, target: HeldFor, author: &Author) -> Result<Draft> {
         let load = || {
             let (dir, name) = self.held_place(target, author).ok()?;
-            let bytes = dir.read(&name, self.config().limits.max_pad_bytes()).ok()?;
+            let read = |name: &str| dir.read(name, self.config().limits.max_pad_bytes()).ok();
+            let bytes = self.sent_name(&name).and_then(|sent| read(&sent)).or_else(|| read(&name))?;
             let (fields, content) = bytes.split_at(memchr::memchr(b'\n', &bytes)? + 1);
             Some(Draft { content: content.into(), ..serde_json::from_slice(fields).ok()? })
         };
@@ -49,6 +50,14 @@ impl Store {
     }
 
     pub fn discard_held(&self, target: HeldFor, author: &Author) {
-        let _ = self.held_place(target, author).and_then(|(dir, name)| dir.remove_if_present(&name));
+        let _ = self.held_place(target, author).and_then(|(dir, name)| match self.sent_name(&name) {
+            Some(sent) => dir.rename(&name, &dir, &sent),
+            None => dir.remove_if_present(&name),
+        });
+    }
+
+    /// Where a held post stays once it is sent, for a retry of the `--resume` that sent it and for nothing else.
+    fn sent_name(&self, name: &str) -> Option<String> {
+        Some(format!("{}.{}.held", name.strip_suffix(".held")?, self.key_of(&Draft::default())?))
     }
 }

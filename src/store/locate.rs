@@ -39,7 +39,7 @@ pub fn default_root() -> Result<PathBuf> {
     expand(Path::new("~/.scratchpad"))
 }
 
-fn expand_home(path: &Path) -> Result<PathBuf> {
+pub fn expand_home(path: &Path) -> Result<PathBuf> {
     path.strip_prefix("~").map_or(Ok(path.into()), |rest| Ok(home()?.join(rest)))
 }
 

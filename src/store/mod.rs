@@ -57,7 +57,7 @@ use crate::pad::{Author, PadRef, Project};
 use crate::sys::dir::Dir;
 
 const PROJECTS: &str = "projects";
-const RELAYS: &str = "relays";
+pub const RELAYS: &str = "relays";
 /// Our files beside a project's pads. The Go scratchpad ignores subfolders, and so do watchers of the pads.
 pub(crate) const STATE: &str = "_state";
 
@@ -162,8 +162,7 @@ fn file_key(author: &Author) -> String {
 
 /// Up to 16 characters, from `repeatable` if that is given.
 fn random_text(alphabet: &str, length: usize, repeatable: Option<[u8; 32]>) -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|cause| Error::plain(format!("no random numbers: {cause}")))?;
+    let bytes = repeatable.map_or_else(crate::sys::random::bytes, Ok)?;
     let pick = |pair: &[u8; 2]| alphabet.as_bytes()[usize::from(u16::from_le_bytes(*pair)) % alphabet.len()] as char;
-    Ok(repeatable.unwrap_or(bytes).as_chunks().0.iter().take(length).map(pick).collect())
+    Ok(bytes.as_chunks().0.iter().take(length).map(pick).collect())
 }

@@ -42,6 +42,7 @@ impl PostResult {
     pub(super) fn of_key(pad: &PadRef, outline: &Outline, key: &str) -> Option<Self> {
         let head = outline.heads.iter().rfind(|head| head.key.as_deref() == Some(key))?;
         Some(PostResult {
+            warnings: vec![format!("an earlier try had stored this post as §{}; it was not stored again", head.n)],
             addressed: outline.addressed(head),
             ..PostResult::new(pad.clone(), head, outline.turn_holder())
         })
@@ -114,7 +115,7 @@ impl Store {
         }
 
         let addressed = outline.addressed(&section.head);
-        let mut warnings = outline.absent_addressees(&section.head);
+        let mut warnings = outline.absent_addressees(&section.head, || file.marks());
         warnings.extend(file.set_torn_post_aside());
         if is_full {
             if !rules_after.digest.is_empty() && !author.is_program() {

@@ -8,9 +8,11 @@ pub mod memory;
 pub mod peer;
 pub mod process;
 pub mod pty;
+pub mod random;
 pub mod spawn;
 pub mod stdio;
 pub mod tty;
+pub mod user_dirs;
 pub mod watch;
 #[cfg(target_os = "linux")]
 mod watch_inotify;

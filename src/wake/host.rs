@@ -124,7 +124,9 @@ impl Hosts {
         }
         let hosts = tables.into_iter().map(|(name, table)| {
             let host: Host = table.try_into().map_err(|error| format!("hosts.{name}: {error}"))?;
-            host.prompt.check().map_err(|error| format!("hosts.{name}.prompt: {error}"))?;
+            host.prompt.check().map_err(|error| {
+                format!("hosts.{name}.prompt, which every host but claude, codex and gemini must give, {error}")
+            })?;
             Ok(Host { name, ..host })
         });
         hosts.collect::<Result<_, _>>().map(Self)

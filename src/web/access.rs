@@ -11,8 +11,9 @@ use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use super::App;
 use super::problem::Problem;
 use crate::error::Result;
-use crate::server::guard::{FOREIGN_HOST, TokenDigest, header_text, loopback_host, new_secret};
+use crate::server::guard::{FOREIGN_HOST, TokenDigest, header_text, loopback_host};
 use crate::server::request_limit;
+use crate::sys::random::new_secret;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

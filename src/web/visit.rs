@@ -14,9 +14,9 @@ use super::App;
 use super::problem::Problem;
 use crate::error::{Error, Result};
 use crate::pad::Author;
-use crate::server::guard::new_secret;
 use crate::server::{blocking, reloaded};
 use crate::store::{Store, Unlocked};
+use crate::sys::random::new_secret;
 
 const SESSION: &str = "session";
 const NAME: &str = "name";

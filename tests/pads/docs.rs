@@ -51,7 +51,9 @@ fn every_command_has_a_description_and_examples_that_parse() {
             .map(str::trim)
             .filter(|line| line.starts_with("scratchpad "))
             .for_each(|line| assert_parses(line, true));
-        pending.extend(command.get_subcommands().filter(|child| !child.is_hide_set()).cloned());
+        pending.extend(
+            command.get_subcommands().filter(|child| !child.is_hide_set() && child.get_name() != "help").cloned(),
+        );
     }
 }
 
@@ -76,4 +78,12 @@ fn installing_never_overwrites_an_edited_skill_unasked() {
     assert_eq!(fs::read_to_string(&file).unwrap(), "mine");
     home.ok(&format!("{install} --force"));
     assert_eq!(fs::read_to_string(&file).unwrap(), home.ok("skills install --print"));
+}
+
+#[test]
+fn help_lists_each_command_with_its_summary() {
+    let home = Home::new();
+    for (asked, summary) in [("--help", "Run an agent"), ("pad -h", "Add a section"), ("help pad", "Add a section")] {
+        assert!(home.ok(asked).contains(summary), "{asked}");
+    }
 }

@@ -53,7 +53,7 @@ fn posting_without_reading_is_no_receipt_for_what_came_before() {
     let (home, pad) = Home::with_pad();
     home.post(&pad, "b", "");
     let state = || home.json(&format!("pad receipts {pad} --section 1"))["sections"][0]["receipts"][0]["state"].clone();
-    assert_eq!(state(), "not listening");
+    assert!(state().is_null());
     home.ok(&format!("pad read {pad} --new --as b"));
     assert_eq!(state(), "read");
 }

@@ -33,6 +33,8 @@ def test_output_and_exit_codes_are_those_of_the_local_command(server, laptop, ss
     assert outcomes == [server.run(*command.split()) for command in commands]
     assert {code for code, _, _ in outcomes} == {0, 1, 3}
     assert sshd.network.connections == 1
+    laptop.env["SCRATCHPAD_AUTHOR"] = "ana"
+    assert laptop.run("inbox") == server.run("inbox", "--as", "ana")
 
 
 def test_arguments_and_bodies_are_data(server, laptop):

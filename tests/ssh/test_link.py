@@ -146,3 +146,26 @@ def test_500_posts_and_20_pads_under_random_cuts_are_neither_lost_nor_doubled(se
     for fields in (dict(line.split(": ") for line in out.splitlines()) for out in created):
         server.json("pad", "get", fields["ref"], "--password", fields["password"])
     assert any(retries)
+
+
+def test_a_confirm_that_is_killed_does_not_swallow_the_next_equal_post(server, laptop):
+    pad = server.new_pad()
+    arguments = ["pad", "post", pad, "--as", "lead", "--title", "ok", "--confirm", "1s", "done"]
+    poster = laptop.start(*arguments)
+    assert poster.stderr.readline().startswith(b"not listening")
+    poster.kill()
+    poster.wait()
+    server.json("pad", "post", pad, "--as", "worker", "--title", "more", "work")
+    assert (laptop.run(*arguments)[0], titles(server, pad)) == (4, ["hello", "ok", "more", "ok"])
+
+
+def test_a_resumed_post_whose_answer_was_lost_is_stored_once(server, laptop, sshd):
+    pad = server.new_pad()
+    (server.store / "_rules.md").write_text("- short\n")
+    assert "rules_unread" in laptop.run("pad", "post", pad, "--as", "lead", "--title", "once", "body")[2]
+    resume = ["pad", "post", pad, "--as", "lead", "--resume", "--ack-rules", "63626a5c"]
+    poster = lose_the_answer(server, laptop, sshd, pad, resume)
+    sshd.network.cut()
+    sshd.network.deaf = False
+    assert (poster.wait(60), titles(server, pad)) == (0, ["hello", "once"])
+    assert "is held here" in laptop.run(*resume)[2]

@@ -1,9 +1,9 @@
 use super::demo_agent::{HOST_TABLE, NAMES, THE_END};
 use crate::error::{Error, Result};
-use crate::relay::user_dirs::write_private;
 use crate::sys::job::{Change, Job};
 use crate::sys::pty::{DEFAULT_SIZE, Master, Settings};
 use crate::sys::stdio::{Readiness, wait_for};
+use crate::sys::user_dirs::write_private;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;

@@ -44,7 +44,7 @@ fn report(text: &mut Text, findings: &Findings, program: &str) -> std::io::Resul
     }
     if !findings.wakeable {
         return text.line(format_args!(
-            "{program} cannot be woken on this screen. If it is a dialog, answer it in a normal run and probe again."
+            "{program} cannot be woken, for the reason above. If the screen shows a dialog, answer it in a normal run and probe again."
         ));
     }
     text.line(format_args!("{program} can be woken. Enter was not pressed."))?;

@@ -39,7 +39,7 @@ pub struct Member {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table such as { ref = \"default-ab3k9x\" }")]
 struct Joining {
     #[serde(rename = "ref")]
     pad: PadRef,

@@ -114,7 +114,7 @@ fn page_name(command: &Command) -> &str {
 
 fn add_command(command: &Command, parent: Option<&Command>, pages: &mut Vec<Page>) -> std::io::Result<()> {
     let (name, mut roff) = (page_name(command), Vec::new());
-    let children = || command.get_subcommands().filter(|child| !child.is_hide_set());
+    let children = || command.get_subcommands().filter(|child| !child.is_hide_set() && child.get_name() != "help");
     let man = Man::new(command.clone()).title(name.to_uppercase()).date(DATE).source(SOURCE).manual(MANUAL);
     man.render_title(&mut roff)?;
     man.render_name_section(&mut roff)?;

@@ -51,7 +51,8 @@ pub enum Command {
 impl Command {
     pub(super) fn sending(&self) -> Option<Sending> {
         match self {
-            Command::Create(_) | Command::Post(_) => Some(Sending::Post),
+            Command::Create(_) | Command::Post(_) | Command::Rules(_) => Some(Sending::Post),
+            Command::Delete(_) | Command::Purge(_) => Some(Sending::Once),
             Command::Wait(command) => Some(Sending::Wait(command.timeout)),
             Command::Leave(_) => None,
             _ => Some(Sending::Plain),

@@ -21,13 +21,13 @@ pub struct Wait {
     pad: Ref,
     #[command(flatten)]
     author: As,
-    /// Wait for sections above N
+    /// Wait for sections above N; this or --new is required
     #[arg(long, value_name = "N", required_unless_present = "new")]
     since: Option<SectionNo>,
     /// Wait for sections that you have not been shown
     #[arg(long)]
     new: bool,
-    /// Give up after this long, with exit code 3
+    /// Give up after this long, with exit code 3; 0 never does
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
     /// What ends the wait: any, me, mine, opened, tasks or task:N [default: any]
@@ -62,7 +62,7 @@ impl Wait {
         output.print(&woken, |text| text.sections(&woken.sections))?;
         output.aside(|text| {
             if !woken.changed {
-                text.line(format_args!("timed out; {pad} has {} sections", woken.section_count))?;
+                text.line(format_args!("timed out; sections in {pad}: {}", woken.section_count))?;
             }
             if !woken.skipped.is_empty() {
                 text.line("also posted, but not selected:")?;

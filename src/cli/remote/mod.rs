@@ -17,6 +17,8 @@ const ZONE_VARIABLE: &str = "TZ";
 pub enum Sending {
     /// As long as it has printed nothing.
     Plain,
+    /// A second try could report a failure for what the first has done.
+    Once,
     /// A key makes sure that it is stored once.
     Post,
     /// It may go on trying for as long as it would have waited.

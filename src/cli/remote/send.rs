@@ -23,8 +23,9 @@ const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::fro
 struct Console<'a> {
     global: &'a Global,
     store: &'a Store,
-    /// A post's output waits for its exit code, so that a second try does not print it twice.
-    held: Option<Vec<FromStore>>,
+    pending: Option<Pending>,
+    /// An earlier try of this post has printed its result.
+    repeating: bool,
     stdin: Option<Vec<u8>>,
     printed: bool,
     /// When the store last answered.
@@ -42,40 +43,56 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
     if let Sending::Wait(_) = sending {
         exit_on_interrupt()?;
     }
-    let (started, held) = (Instant::now(), pending.as_ref().map(|_| Vec::new()));
-    let mut console = Console { global, store, held, stdin: None, printed: false, heard: None, backoff: BACKOFF.0 };
+    let (started, retry_key) = (Instant::now(), pending.as_ref().map(|pending| pending.key.clone()));
+    let mut console = Console {
+        global,
+        store,
+        pending,
+        repeating: false,
+        stdin: None,
+        printed: false,
+        heard: None,
+        backoff: BACKOFF.0,
+    };
     let mut lost_at = started;
     loop {
         let caller = Caller {
             terminals: [io::stdout().is_terminal(), io::stderr().is_terminal()],
-            retry_key: pending.as_ref().map(|pending| pending.key.clone()),
+            retry_key: retry_key.clone(),
             waited_ms: started.elapsed().as_millis() as u64,
         };
         let (job, tried) =
             (Job::Command { arguments: arguments.clone(), variables: variables.clone(), caller }, Instant::now());
         let failure = match call::run(store, job, |frame| console.handle(frame)) {
             Ok(code) => {
-                let printed =
-                    console.held.take().into_iter().flatten().try_for_each(|frame| console.handle(frame).map(drop));
-                pending.into_iter().for_each(Pending::answered);
-                return printed.map(|()| code.into());
+                console.pending.iter_mut().for_each(Pending::answered);
+                return Ok(code.into());
             }
             Err(failure) => failure,
         };
         if console.heard.is_some_and(|heard| heard >= tried) {
             lost_at = Instant::now();
         }
-        let worth_another_try = failure.passing && console.heard.is_some() && !console.printed;
+        let worth_another_try =
+            failure.passing && console.heard.is_some() && (!console.printed || sending == Sending::Post);
         match sending {
+            Sending::Once if console.heard.is_some() => {
+                return Err(failure
+                    .error
+                    .with_advice("If the command changes something, it may have; look before you repeat it."));
+            }
             Sending::Wait(Some(timeout)) if worth_another_try && !timeout.is_zero() && started.elapsed() >= timeout => {
                 return Err(failure.error.with_advice("The wait timed out meanwhile.").with_exit_code(EXIT_TIMEOUT));
             }
             Sending::Wait(_) if worth_another_try => {}
             _ if worth_another_try && lost_at.elapsed() < RECONNECT_FOR => {}
+            Sending::Post if console.printed => {
+                return Err(failure.error.with_advice("The post is stored: do not send it again."));
+            }
             Sending::Post if failure.passing => {
                 return Err(failure
                     .error
-                    .with_advice("Run the same command again: if the post was stored, it will not be stored twice."));
+                    .with_advice("Run the same command again within ten minutes: if the post was stored, it will not be stored twice."));
             }
             _ => return Err(failure.error),
         }
@@ -90,20 +107,20 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
 impl Console<'_> {
     fn handle(&mut self, frame: FromStore) -> Result<Vec<Answer>> {
         let unprintable = |cause| Error::io("cannot print the result", cause);
-        match (frame, &mut self.held) {
-            (FromStore::Opened, held) => {
-                (self.heard, self.backoff) = (Some(Instant::now()), BACKOFF.0);
-                held.iter_mut().for_each(Vec::clear);
+        match frame {
+            FromStore::Opened => {
+                (self.heard, self.backoff, self.repeating) = (Some(Instant::now()), BACKOFF.0, self.printed)
             }
-            (FromStore::Question(question), _) => {
+            FromStore::Question(question) => {
                 return Ok(self.answer(question).unwrap_or_else(|error| vec![Answer::Failed(error.to_string())]));
             }
-            (frame, Some(held)) => held.push(frame),
-            (FromStore::Stdout(bytes), None) => {
+            FromStore::Stdout(bytes) if !self.repeating => {
                 self.printed = true;
                 io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()).map_err(unprintable)?;
+                // Now, since a `--confirm` may well be killed while it waits.
+                self.pending.iter_mut().for_each(Pending::answered);
             }
-            (FromStore::Stderr(bytes), None) => io::stderr().write_all(&bytes).map_err(unprintable)?,
+            FromStore::Stderr(bytes) => io::stderr().write_all(&bytes).map_err(unprintable)?,
             _ => {}
         }
         Ok(Vec::new())

@@ -1,11 +1,13 @@
 //! The caller's side of one job on a remote store.
 
-use super::{Failure, PING_EVERY, Ssh};
+use super::{Failure, OPENING_PATIENCE, PING_EVERY, Ssh};
 use crate::error::{Error, Result};
 use crate::store::Store;
+use crate::sys::stdio::{Readiness, wait_for};
 use scratchpad_proto::ssh::{Answer, FromStore, Job, ToStore};
 use scratchpad_proto::{Decoder, Status};
 use std::io::{Read, Write};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::{Mutex, PoisonError, mpsc};
 
@@ -27,7 +29,11 @@ pub fn run(store: &Store, job: Job, mut handle: impl FnMut(FromStore) -> Result<
             }
         });
         let (_alive, mut decoder, mut buffer, mut opened) = (alive, Decoder::default(), vec![0; 64 * 1024], false);
-        while let Ok(count @ 1..) = (&ssh.stream).read(&mut buffer) {
+        loop {
+            if !opened && !wait_for([(ssh.stream.as_fd(), Some(Readiness::Read))], Some(OPENING_PATIENCE))[0] {
+                return Err(ssh.silence());
+            }
+            let Ok(count @ 1..) = (&ssh.stream).read(&mut buffer) else { return Ok(opened) };
             decoder.push(&buffer[..count]);
             while let Some(frame) = decoder.pop().map_err(|fault| ssh.bad_frame(&fault))? {
                 if let FromStore::Refused(why) = frame {
@@ -37,7 +43,6 @@ pub fn run(store: &Store, job: Job, mut handle: impl FnMut(FromStore) -> Result<
                 handle(frame)?.into_iter().for_each(|answer| send(writer, &ToStore::Answer(answer)));
             }
         }
-        Ok(opened)
     })?;
     ssh.exit_code(opened)
 }

@@ -81,17 +81,21 @@ pub fn caller() -> Option<&'static RemoteCaller> {
                     let _ = sender.send(answer);
                 }
             }
-            // With nobody to show it to, a wait must not count as listening nor a read as read. As from ssh: try again.
-            std::process::exit(255)
+            abandon()
         });
         Some(RemoteCaller { facts, answers: Mutex::new(answers) })
     });
     CALLER.as_ref()
 }
 
+/// With nobody to show it to, a wait must not count as listening nor a read as read. The code says "try again".
+fn abandon() -> ! {
+    std::process::exit(255)
+}
+
 impl RemoteCaller {
     pub fn ask(&self, question: Question) -> io::Result<Answer> {
-        send(&FromStore::Question(question)).and_then(|()| self.answer())
+        send(&FromStore::Question(question)).map_or_else(|_| abandon(), |()| self.answer())
     }
 
     fn answer(&self) -> io::Result<Answer> {

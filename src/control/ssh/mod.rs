@@ -4,4 +4,4 @@ pub mod call;
 pub mod far_end;
 mod transport;
 
-pub use transport::{Failure, PING_EVERY, SILENCE_LIMIT, Ssh};
+pub use transport::{Failure, OPENING_PATIENCE, PING_EVERY, SILENCE_LIMIT, Ssh};

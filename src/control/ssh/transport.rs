@@ -14,6 +14,8 @@ use std::time::Duration;
 pub const PING_EVERY: Duration = Duration::from_secs(5);
 /// A link that is cut without a word looks just like a quiet one, until this much silence.
 pub const SILENCE_LIMIT: Duration = Duration::from_secs(15);
+/// For the connection, the login and the remote shell's start-up.
+pub const OPENING_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The only text that the remote shell sees, and it never varies. A login for a command often lacks these folders.
 const REMOTE_COMMAND: &str = r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin" exec scratchpad remote'"#;
@@ -81,6 +83,16 @@ impl Ssh {
             fault => format!("the scratchpad on {host} does not match this one: {fault}"),
         })
         .into()
+    }
+
+    pub fn silence(&self) -> Failure {
+        let (host, seconds) = (&self.address.host, OPENING_PATIENCE.as_secs());
+        Failure {
+            error: Error::plain(format!(
+                "{host} has not started scratchpad in {seconds} s; see what `ssh {host} true` does"
+            )),
+            passing: true,
+        }
     }
 
     pub fn has_ended(&mut self) -> bool {

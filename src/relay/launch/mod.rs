@@ -182,6 +182,5 @@ fn expand(path: &str) -> PathBuf {
         }
         None => path.into(),
     };
-    let path = PathBuf::from(path);
-    path.strip_prefix("~").map(|rest| super::user_dirs::home().join(rest)).unwrap_or(path.clone())
+    crate::store::locate::expand_home(path.as_ref()).unwrap_or(path.into())
 }

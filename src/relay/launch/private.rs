@@ -1,8 +1,8 @@
 //! A folder for one launch's files, outside the store and so out of a sandboxed agent's reach.
 
 use crate::error::{Error, Result};
-use crate::relay::user_dirs;
 use crate::sys::fatal;
+use crate::sys::user_dirs;
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;

@@ -31,8 +31,11 @@ pub fn run(store: &Store, global: &Global) -> Result<ExitCode> {
         relays.extend(exited);
         if redraws || shown.as_ref() != Some(&relays) {
             output.print(&relays, |text| {
-                if redraws { text.clear() } else { text.blank() }?;
-                table(text, &relays)
+                if redraws {
+                    text.redraw(|text| table(text, &relays))
+                } else {
+                    text.blank().and_then(|()| table(text, &relays))
+                }
             })?;
         }
         shown = Some(relays);

@@ -1,4 +1,4 @@
-//! The user's own folders. What names a command lives here, never in the store.
+//! The user's home, and files that only they may read.
 
 use std::fs::DirBuilder;
 use std::io::{self, Write};
