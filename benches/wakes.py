@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ptybench
-from common import Table, ms, side_by_side, spawn_ms
+from common import Command, Table, ms, side_by_side, spawn_ms
 from kit import Machine, Sshd, until
+from stores import Stores
 
 SAMPLES = 25
 ROUND_TRIP = 0.020
@@ -60,7 +61,9 @@ def crowd(machine: Machine, count: int, seed: int) -> list[str]:
     relays = {machine.detach(f"a{n}", pad, ["sh", "-c", script]) for n in range(count)}
     children = (Path(f"/proc/{pid}/task/{pid}/children").read_text().split() for pid in relays)
     pids = relays | {int(monitor) for found in children for monitor in found}
-    listing = side_by_side({"": [str(machine.programs / "scratchpad"), "relay"]}, machine.env, 9, seed)[""]
+    program = str(machine.programs / "scratchpad")
+    asking = {"list": [program, "relay"], "screen": [program, "relay", "screen", "a0"]}
+    asked = side_by_side(asking, machine.env, 9, seed)
     time.sleep(2)
     switches = ptybench.proc_sum(pids, "task/*/status", "ctxt_switches")
     time.sleep(3)
@@ -73,7 +76,7 @@ def crowd(machine: Machine, count: int, seed: int) -> list[str]:
     reached = time.monotonic() - began
     os.close(pastes)
     machine.close()
-    return [str(count), str(switches), f"{each:.2f}", ms(reached * 1e3), ms(listing)]
+    return [str(count), str(switches), f"{each:.2f}", ms(reached * 1e3), ms(asked["list"]), ms(asked["screen"])]
 
 
 def over_ssh(machine: Machine, local: float, seed: int) -> Table:
@@ -82,13 +85,21 @@ def over_ssh(machine: Machine, local: float, seed: int) -> Table:
     try:
         sshd.admit(laptop)
         pad = machine.new_pad()
-        read = [str(laptop.programs / "scratchpad"), "pad", "read", pad]
+        program, stores = str(laptop.programs / "scratchpad"), Stores(machine, seed)
+        large, huge = stores.pad("far-large", 1000, 4096), stores.pad("far-huge", 1000, 65536)
+        remote: dict[str, Command] = {
+            "Remote `pad read`, small": [program, "pad", "read", pad],
+            "Remote `pad read --since`, 4 MB": [program, "pad", "read", large, "--since", "999"],
+            "Remote `pad read --since`, 64 MB": [program, "pad", "read", huge, "--since", "999"],
+            "Remote `pad read` of all 4 MB": [program, "pad", "read", large],
+            "Remote `pad post`": lambda: [program, "pad", "post", pad, "--as", next(AUTHORS), "--title", "t", "text"],
+        }
         figures = {
             "Post here to the paste at a relay here": local,
             "Post on the store's machine to the paste at a remote relay": to_paste(machine, laptop),
             "Remote post to the paste at a relay on the store's machine": to_paste(laptop, machine),
-            "Remote `pad read`": side_by_side({"": read}, laptop.env, SAMPLES, seed)[""],
         }
+        figures |= side_by_side(remote, laptop.env, SAMPLES, seed)
     finally:
         laptop.close()
         sshd.close()
@@ -106,5 +117,6 @@ def tables(machine: Machine, seed: int) -> Iterator[Table]:
     ]
     yield Table(f"Wakes (one start of the binary: {ms(start)} ms)", ["Path", "ms", "Target, ms"], rows)
     columns = ["Relays", "Wake-ups in 3 s at rest", "MiB each (PSS)", "One post to all pastes, ms", "`relay`, ms"]
+    columns.append("`relay screen`, ms")
     yield Table("Detached relays on one store", columns, [crowd(machine, count, seed) for count in (100, 500)])
     yield over_ssh(machine, staged, seed)
