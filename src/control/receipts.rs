@@ -7,6 +7,8 @@ use crate::store::{PostResult, Store};
 use crate::sys::watch::Watcher;
 use scratchpad_proto::{PadState, Status, Watching};
 use serde::Serialize;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 /// Unless all are asked for, at most this many sections are reported.
@@ -70,6 +72,8 @@ pub struct Audience<'a> {
     store: &'a Store,
     pad: &'a PadRef,
     marks: Marks,
+    later_marks: OnceCell<Marks>,
+    waiting: RefCell<BTreeMap<Author, bool>>,
     /// Each with its relay's reason for holding.
     relayed: Vec<(Watching, Option<String>)>,
 }
@@ -84,7 +88,7 @@ impl<'a> Audience<'a> {
                 .map(move |watching| (watching, held.clone()))
         };
         let relayed = published(store).into_iter().flat_map(|(_, status)| on_pad(status)).collect();
-        Self { store, pad, marks: store.marks(pad), relayed }
+        Self { store, pad, marks: store.marks(pad), later_marks: OnceCell::new(), waiting: RefCell::default(), relayed }
     }
 
     pub fn receipts(&self, post: &Addressed) -> Vec<Receipt> {
@@ -92,10 +96,8 @@ impl<'a> Audience<'a> {
         if post.broadcast {
             let relayed = self.relayed.iter().filter_map(|(watching, _)| watching.author.parse().ok());
             // Someone who looked in once long ago is not waited for.
-            let readers = self
-                .marks
-                .iter()
-                .filter(|(name, mark)| mark.shown.contains(post.section) || self.store.is_waiting(self.pad, name));
+            let readers =
+                self.marks.iter().filter(|(name, mark)| mark.shown.contains(post.section) || self.is_waiting(name));
             for name in relayed.chain(readers.map(|(name, _)| name.clone())) {
                 if name != post.author && !names.contains(&name) {
                     names.push(name);
@@ -109,11 +111,20 @@ impl<'a> Audience<'a> {
                 .is_some_and(|mark| mark.settled.contains(post.section) && !mark.shown.contains(post.section))
         };
         names.retain(|name| !(post.broadcast && came_later(name)));
-        let receipt = |recipient| {
-            let (state, reason) = self.state_of(&recipient, post.section);
-            Receipt { recipient, state, reason }
+        let states: Vec<_> = names.iter().map(|name| self.state_of(name, post.section)).collect();
+        // A wait may have shown the section and ended since the marks were loaded.
+        let later = self.later_marks.get_or_init(|| self.store.marks(self.pad));
+        let receipt = |(recipient, (state, reason))| match later.get(&recipient) {
+            Some(mark) if mark.shown.contains(post.section) => {
+                Receipt { recipient, state: Delivery::Read, reason: None }
+            }
+            _ => Receipt { recipient, state, reason },
         };
-        names.into_iter().map(receipt).collect()
+        names.into_iter().zip(states).map(receipt).collect()
+    }
+
+    fn is_waiting(&self, name: &Author) -> bool {
+        *self.waiting.borrow_mut().entry(name.clone()).or_insert_with(|| self.store.is_waiting(self.pad, name))
     }
 
     fn state_of(&self, recipient: &Author, section: SectionNo) -> (Delivery, Option<String>) {
@@ -127,11 +138,7 @@ impl<'a> Audience<'a> {
         let relays = self.relayed.iter().filter(|(watching, _)| watching.author == recipient.as_str());
         match relays.map(|(watching, held)| relayed_state(watching, held, section)).min() {
             Some(state) if state.0 != Delivery::NotListening => state,
-            _ if self.store.is_waiting(self.pad, recipient) => {
-                (Delivery::Held, Some("its `wait` has not returned yet".into()))
-            }
-            // A wait may have shown the section and ended since the marks were loaded.
-            _ if self.store.read_mark(self.pad, recipient).shown.contains(section) => (Delivery::Read, None),
+            _ if self.is_waiting(recipient) => (Delivery::Held, Some("its `wait` has not returned yet".into())),
             state => state
                 .unwrap_or((Delivery::NotListening, Some("no relay and no `wait` is running under that name".into()))),
         }

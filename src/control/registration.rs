@@ -38,7 +38,7 @@ pub fn record_through(
     })?;
     // A nudge's `pad read` names no author, and only the relay knows whose reading that was.
     let names = ack.authors.iter().filter_map(|name| name.parse::<Author>().ok());
-    for reader in names.filter(|name| Some(name) != author.as_ref() && posted.is_none()) {
+    for reader in names.filter(|name| Some(name) != author.as_ref() && posted.is_none() && !shown.is_empty()) {
         store.record(&Activity::showed(pad, Some(&reader), shown.clone()));
     }
     Ok(!ack.authors.is_empty())

@@ -252,3 +252,12 @@ fn the_agent_gets_the_store_and_a_scratchpad_to_run() {
     assert_has(&home.sh(script).ok(), &home.path(".scratchpad").display().to_string());
     home.assert_no_relay_files();
 }
+
+#[test]
+fn the_membership_after_the_256th_is_refused_with_a_warning() {
+    let scene = Scene::running(Layout::Codex);
+    let join = |names: &str| format!("for name in {names}; do scratchpad pad join {} --as n$name; done", scene.pad);
+    assert_lacks(&scene.agent.sh(&join("$(seq 255)")).err, "warning");
+    assert_has(&scene.agent.sh(&join("256")).err, "has joined 256 pads");
+    assert_eq!(scene.status()["watching"].as_array().unwrap().len(), 256);
+}

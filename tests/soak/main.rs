@@ -56,10 +56,13 @@ fn no_section_is_missed_no_dialog_answered_and_nothing_grows_or_stays_behind() {
     let lasting = RELAYS / 2;
     let (mut owed, mut warmed_up) = (vec![BTreeSet::new(); RELAYS], Vec::new());
 
+    let mut turns = [false; PADS];
     for number in 0..posts {
         let (pad, addressee) = (random.usize(..PADS), random.bool().then(|| random.usize(..RELAYS)));
         let to = addressee.map_or(String::new(), |index| format!("--to a{index}"));
-        let post = format!("scratchpad pad post {} --as p{number} {to} --title t --json token-{number}", pads[pad]);
+        turns[pad] = !turns[pad];
+        let poster = if turns[pad] { "ping" } else { "pong" };
+        let post = format!("scratchpad pad post {} --as {poster} {to} --title t --json token-{number}", pads[pad]);
         pads[pad] = Pad(home.sh(&post).json()["ref"].as_str().unwrap().into());
         for index in (0..RELAYS).filter(|index| follows(*index, pad) && addressee.is_none_or(|only| only == *index)) {
             owed[index].insert(number);

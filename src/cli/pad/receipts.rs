@@ -6,6 +6,9 @@ use crate::error::Result;
 use crate::pad::{Addressed, PadRef, SectionNo, join};
 use std::process::ExitCode;
 
+/// In one line after a post; agents pay for every word.
+const MOST_NAMES: usize = 20;
+
 /// Show what became of a pad's posts, per recipient
 ///
 /// Lists the latest section and the earlier ones that someone has yet to read. A recipient's state is `read`;
@@ -59,7 +62,9 @@ impl Receipts {
 pub fn tell_who_listens(receipts: &[Receipt]) {
     let names = |listening: bool| {
         let chosen = receipts.iter().filter(|receipt| (receipt.state != Delivery::NotListening) == listening);
-        Some(join(chosen.map(|receipt| &receipt.recipient), ", ")).filter(|names| !names.is_empty())
+        let more = chosen.clone().count().checked_sub(MOST_NAMES + 1).map(|more| format!("and {} more", more + 1));
+        Some(join(chosen.take(MOST_NAMES).map(|receipt| receipt.recipient.to_string()).chain(more), ", "))
+            .filter(|names| !names.is_empty())
     };
     names(true).inspect(|names| note(format_args!("listening: {names}")));
     names(false).inspect(|names| note(format_args!("not listening: {names}")));
