@@ -141,10 +141,12 @@ def call_cost(binary: Path, seed: int) -> Figures:
     """Median round trip of a tool call over stdio, and of the same command as a process, on 100 sections."""
     with Bench(binary, seed) as bench:
         pad, body, server = bench.pad(100), bench.text(500), bench.start("serve", "--stdio")
+        _next_line(server)  # its greeting
 
         def call(tool: str, arguments: dict[str, object]) -> None:
             print(_tool_call(tool, {"ref": pad, **arguments}), file=server.stdin, flush=True)
-            assert '"isError":false' in _next_line(server)
+            answer = _next_line(server)
+            assert '"isError":false' in answer, answer
 
         pairs: dict[str, tuple[dict[str, object], list[str]]] = {
             "get": ({}, ["--all"]),
