@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod control;
 pub mod error;
+pub mod host;
 #[cfg(feature = "servers")]
 pub mod mcp;
 pub mod pad;
@@ -12,6 +13,8 @@ pub mod server;
 pub mod setup;
 pub mod store;
 pub mod sys;
+pub mod term;
+pub mod user_config;
 pub mod wake;
 #[cfg(feature = "servers")]
 pub mod web;

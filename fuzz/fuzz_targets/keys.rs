@@ -1,7 +1,7 @@
 //! Input is classified the same however it is split, and a plain letter after a whole unit is always a key.
 #![no_main]
 
-use scratchpad::wake::keys::{Key, Keys, Unit};
+use scratchpad::term::keys::{Key, Keys, Unit};
 use std::time::Instant;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

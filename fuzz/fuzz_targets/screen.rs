@@ -1,9 +1,9 @@
 //! Any output, with resizes: the model does not fail, chunking changes nothing, and the prompt rules cope.
 #![no_main]
 
-use scratchpad::wake::host::Hosts;
-use scratchpad::wake::prompt::{Context, Prompt};
-use scratchpad::wake::screen::Screen;
+use scratchpad::host::Hosts;
+use scratchpad::host::prompt::{Context, Prompt};
+use scratchpad::term::screen::Screen;
 use std::sync::LazyLock;
 use std::time::Instant;
 

@@ -3,11 +3,13 @@
 
 mod frame;
 mod message;
+mod report;
 pub mod ssh;
 mod status;
 mod voucher;
 
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
-pub use message::{Ack, Act, Due, Order, Ranges, Reply, Report, Request, Size};
-pub use status::{AgentState, LastNudge, PadState, Status, Watching};
+pub use message::{Order, Ranges, Reply, Request, Size};
+pub use report::{Ack, Due, HookEvent, Origin, OutputLimit, Report};
+pub use status::{AgentState, LastNudge, Membership, PadState, Status};
 pub use voucher::Vouched;

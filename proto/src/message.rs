@@ -1,6 +1,6 @@
 //! Requests and replies. The order of variants and fields is the wire format.
 
-use crate::{Status, Vouched};
+use crate::{Ack, Status, Vouched};
 use serde::{Deserialize, Serialize};
 
 /// Section numbers, as inclusive ranges.
@@ -36,32 +36,6 @@ pub struct Size {
     pub pixel_height: u16,
 }
 
-/// What a command run by the agent tells its relay.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
-    pub act: Act,
-    /// The host's own name for the conversation that ran the command.
-    pub conversation: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Act {
-    Used {
-        pad: String,
-        /// Joins the pad under this name.
-        author: Option<String>,
-        /// What that author had seen before, should this be their first registration.
-        start: Ranges,
-        /// The sections this command showed or wrote.
-        shown: Ranges,
-    },
-    Left {
-        pad: String,
-    },
-    /// Only asks what is due.
-    Asked,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reply {
     Refused(String),
@@ -76,18 +50,4 @@ pub enum Reply {
     Ended(String),
     /// The output that follows starts from a terminal in its default modes.
     Repaint,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ack {
-    /// The names under which the agent has joined the pad in question.
-    pub authors: Vec<String>,
-    pub due: Vec<Due>,
-}
-
-/// A pad with unread sections above `since`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Due {
-    pub pad: String,
-    pub since: u32,
 }

@@ -1,6 +1,6 @@
 //! What travels over `ssh`, between this program and `scratchpad remote` on the store's machine.
 
-use crate::{Ack, Act, Ranges, Status};
+use crate::{Ack, Ranges, Report, Status};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ pub enum Question {
     Input(u64),
     Confirm(String),
     /// For the caller's relay, if it has one. The answer also shows that the output before it has arrived.
-    Report(Act),
+    Report(Report),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

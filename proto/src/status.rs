@@ -24,7 +24,7 @@ pub struct Status {
     pub last_nudge: Option<LastNudge>,
     /// Why nothing is being typed.
     pub held: Option<String>,
-    pub watching: Vec<Watching>,
+    pub watching: Vec<Membership>,
     /// Things the operator should know.
     pub notes: Vec<String>,
 }
@@ -50,7 +50,7 @@ pub struct LastNudge {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Watching {
+pub struct Membership {
     #[serde(rename = "ref")]
     pub pad: String,
     #[serde(rename = "as")]

@@ -19,8 +19,8 @@ pub fn relays() -> Vec<CompletionCandidate> {
     let name = |name: &String| name.chars().all(|c| c.is_ascii_graphic());
     let local = relays.filter(|(_, status)| status.machine.is_none());
     local
-        .map(|(place, status)| {
-            candidate(status.name.filter(name).unwrap_or(place.pid().to_string()), &status.command.join(" "))
+        .map(|(files, status)| {
+            candidate(status.name.filter(name).unwrap_or(files.pid().to_string()), &status.command.join(" "))
         })
         .collect()
 }

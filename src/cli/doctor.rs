@@ -42,14 +42,16 @@ impl Doctor {
     }
 
     fn check_relays(&self, store: &Store, report: &mut Report) {
-        report.verdict.extend(relay::settings::Settings::load().err().map(|fault| fault.message().replace('\n', " ")));
+        report
+            .verdict
+            .extend(crate::user_config::UserConfig::load().err().map(|fault| fault.message().replace('\n', " ")));
         let found = control::leftovers(store, self.fix);
         for leftover in
             found.map_err(|cause| report.verdict.push(format!("cannot check the relays: {cause}"))).unwrap_or_default()
         {
             let path = leftover.path.display().to_string();
             if self.fix {
-                leftover.relay.inspect(|place| relay::remove_private_files(&place.id));
+                leftover.relay.inspect(|files| relay::remove_private_files(&files.id));
                 report.verdict.push(format!("removed {path}, on which nobody listened"));
                 report.removed_sockets.push(path);
             } else {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use scratchpad_proto::Act;
+use scratchpad_proto::Report;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -49,7 +49,7 @@ fn news(agent: Agent, dir: Option<PathBuf>) -> Option<String> {
     // Read even outside `exec`, or the host would be writing to a closed pipe.
     let event = read_event().unwrap_or_default();
     let relay = OwnRelay::from_env().filter(|_| event.agent_id.is_none())?.in_conversation(event.session_id);
-    let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, Act::Asked).ok()?);
+    let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, Report::Asked { pad: None }).ok()?);
     if due.is_empty() || event.hook_event_name.is_some_and(|name| name != agent.after_tool_event()) {
         return None;
     }

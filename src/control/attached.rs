@@ -3,8 +3,8 @@
 use super::Connection;
 use crate::sys::stdio::{Readiness, wait_for, write_some};
 use crate::sys::{pty, tty::RawMode};
-use crate::wake::keys::{Key, Keys, Unit};
-use crate::wake::screen::Screen;
+use crate::term::keys::{Key, Keys, Unit};
+use crate::term::screen::Screen;
 use scratchpad_proto::{Reply, Request, Size};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::{backend::SignalDelivery, exfiltrator::SignalOnly};

@@ -3,12 +3,12 @@
 use super::{OwnRelay, due_in, published};
 use crate::pad::{PadRef, SectionNo};
 use crate::store::Store;
-use scratchpad_proto::{Act, Status};
+use scratchpad_proto::{Report, Status};
 use std::collections::BTreeSet;
 
 pub fn of_agent(store: &Store, relay: &OwnRelay) -> std::io::Result<Vec<(PadRef, SectionNo)>> {
-    let from_file = || Some(in_statuses([relay.place(store)?.published()?]));
-    relay.tell(store, Act::Asked).map(|ack| due_in(&ack)).or_else(|cause| from_file().ok_or(cause))
+    let from_file = || Some(in_statuses([relay.files(store)?.published()?]));
+    relay.tell(store, Report::Asked { pad: None }).map(|ack| due_in(&ack)).or_else(|cause| from_file().ok_or(cause))
 }
 
 /// `None` if no relay is running.

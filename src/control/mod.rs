@@ -4,18 +4,18 @@
 pub mod attached;
 mod connection;
 pub mod due;
+pub mod files;
 mod leftovers;
 mod own;
-pub mod place;
 pub mod receipts;
 mod registration;
 pub mod ssh;
 mod survey;
 
 pub use connection::Connection;
+pub use files::{RelayFiles, relays_dir};
 pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
-pub use place::{Place, relays_dir};
 pub use registration::{record, record_through};
 pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
 

@@ -1,11 +1,11 @@
 //! The relay of the agent that runs this command.
 
 use super::connection::{Connection, accepted, no_answer, unexpected_answer};
-use super::place::{MAIL, Place};
+use super::files::{MAIL, RelayFiles};
 use crate::pad::{PadRef, SectionNo};
 use crate::store::Store;
 use crate::sys::dir::Dir;
-use scratchpad_proto::{Ack, Act, MAX_PAYLOAD, Reply, Report, Request, Vouched};
+use scratchpad_proto::{Ack, MAX_PAYLOAD, Origin, Reply, Report, Request, Vouched};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -36,21 +36,21 @@ impl OwnRelay {
     }
 
     /// Its files in `store`, if it is running there.
-    pub fn place(&self, store: &Store) -> Option<Place> {
-        Place::new(store, self.socket.file_stem()?.to_str()?).filter(Place::is_alive)
+    pub fn files(&self, store: &Store) -> Option<RelayFiles> {
+        RelayFiles::new(store, self.socket.file_stem()?.to_str()?).filter(RelayFiles::is_alive)
     }
 
-    pub fn tell(&self, store: &Store, act: Act) -> io::Result<Ack> {
-        let place = self.place(store).ok_or_else(|| {
+    pub fn tell(&self, store: &Store, report: Report) -> io::Result<Ack> {
+        let files = self.files(store).ok_or_else(|| {
             io::Error::other(format!("the relay in {RELAY_VARIABLE} has ended, or serves a store other than this one"))
         })?;
-        let (nonce, report) = (getrandom::u64()?, Report { act, conversation: self.conversation.clone() });
-        let request = Request::Report(Vouched::new(&self.secret, report, super::unix_time(), nonce));
+        let (nonce, origin) = (getrandom::u64()?, Origin { conversation: self.conversation.clone() });
+        let request = Request::Report(Vouched::new(&self.secret, report, origin, super::unix_time(), nonce));
         let deadline = Instant::now() + PATIENCE;
         let reply = match Connection::open(&self.socket) {
             Ok(mut connection) => connection.send(&request).and_then(|()| connection.receive(deadline)),
             // The relay is alive, so something stands in between.
-            Err(refusal) => by_mail(&place, &request, nonce, deadline).map_err(|error| match error.kind() {
+            Err(refusal) => by_mail(&files, &request, nonce, deadline).map_err(|error| match error.kind() {
                 ErrorKind::Other | ErrorKind::TimedOut => error,
                 _ => io::Error::other(format!(
                     "a sandbox is in the way: connecting failed ({refusal}) and so did writing a file ({error}); \
@@ -71,8 +71,8 @@ pub fn due_in(ack: &Ack) -> Vec<(PadRef, SectionNo)> {
     ack.due.iter().filter_map(|due| Some((due.pad.parse().ok()?, due.since))).collect()
 }
 
-fn by_mail(place: &Place, request: &Request, nonce: u64, deadline: Instant) -> io::Result<Reply> {
-    let mail = place.folder()?.subdir(&place.file_name(MAIL))?;
+fn by_mail(files: &RelayFiles, request: &Request, nonce: u64, deadline: Instant) -> io::Result<Reply> {
+    let mail = files.folder()?.subdir(&files.file_name(MAIL))?;
     let [draft, sent, answer] = ["draft", "request", "reply"].map(|kind| format!("{nonce:016x}.{kind}"));
     super::replace_with_frame(&mail, &draft, &sent, request)?;
     // Answers take well under a millisecond, far less than it takes to give back a file watch.

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, keywords};
 use crate::store::{PostResult, Store};
 use crate::sys::watch::Watcher;
-use scratchpad_proto::{PadState, Status, Watching};
+use scratchpad_proto::{Membership, PadState, Status};
 use serde::Serialize;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -75,7 +75,7 @@ pub struct Audience<'a> {
     later_marks: OnceCell<Marks>,
     waiting: RefCell<BTreeMap<Author, bool>>,
     /// Each with its relay's reason for holding.
-    relayed: Vec<(Watching, Option<String>)>,
+    relayed: Vec<(Membership, Option<String>)>,
 }
 
 impl<'a> Audience<'a> {
@@ -84,7 +84,7 @@ impl<'a> Audience<'a> {
         let on_pad = |Status { watching, held, .. }| {
             watching
                 .into_iter()
-                .filter(|watching: &Watching| watching.pad == name)
+                .filter(|watching: &Membership| watching.pad == name)
                 .map(move |watching| (watching, held.clone()))
         };
         let relayed = published(store).into_iter().flat_map(|(_, status)| on_pad(status)).collect();
@@ -145,7 +145,7 @@ impl<'a> Audience<'a> {
     }
 }
 
-fn relayed_state(watching: &Watching, held: &Option<String>, section: SectionNo) -> (Delivery, Option<String>) {
+fn relayed_state(watching: &Membership, held: &Option<String>, section: SectionNo) -> (Delivery, Option<String>) {
     let because = |state, reason: &str| {
         (state, Some(held.clone().filter(|_| state != Delivery::NotListening).unwrap_or(reason.into())))
     };

@@ -3,7 +3,7 @@
 use super::{OwnRelay, to_ranges};
 use crate::pad::Author;
 use crate::store::{Activity, Store};
-use scratchpad_proto::{Ack, Act};
+use scratchpad_proto::{Ack, Report};
 
 /// Says whether a relay wakes the agent for this pad.
 ///
@@ -13,20 +13,20 @@ pub fn record(store: &Store, relay: Option<&OwnRelay>, activity: &Activity) -> R
         store.record(activity);
         return Ok(false);
     };
-    record_through(store, activity, |act| relay.tell(store, act))
+    record_through(store, activity, |report| relay.tell(store, report))
 }
 
 /// The marks move after `tell`: over ssh, its answer is the proof that the sections reached their reader.
 pub fn record_through(
     store: &Store,
     activity: &Activity,
-    tell: impl FnOnce(Act) -> std::io::Result<Ack>,
+    tell: impl FnOnce(Report) -> std::io::Result<Ack>,
 ) -> Result<bool, String> {
     let Activity { pad, author, shown, posted } = activity;
     let start = author.as_ref().and_then(|author| store.starting_point_now(pad, author)).unwrap_or_default();
     let name = author.as_ref().map(Author::to_string);
     let told =
-        tell(Act::Used { pad: pad.to_string(), author: name, start: to_ranges(&start), shown: to_ranges(shown) });
+        tell(Report::Used { pad: pad.to_string(), author: name, start: to_ranges(&start), shown: to_ranges(shown) });
     store.record(activity);
     let ack = told.map_err(|cause| {
         let name =

@@ -1,7 +1,7 @@
 //! Finding the running relays and asking them things.
 
 use super::connection::Connection;
-use super::place::Place;
+use super::files::RelayFiles;
 use crate::error::{Error, Result};
 use crate::pad::join;
 use crate::store::Store;
@@ -30,8 +30,8 @@ pub struct RelayInfo {
 
 /// What each running relay says of itself now. Those of other machines say what they last sent.
 pub fn survey(store: &Store) -> Vec<RelayInfo> {
-    let info = |(place, status, problem): (Place, Status, _)| match status.machine {
-        None => RelayInfo { status, socket: Some(place.socket()), problem },
+    let info = |(files, status, problem): (RelayFiles, Status, _)| match status.machine {
+        None => RelayInfo { status, socket: Some(files.socket()), problem },
         Some(_) => RelayInfo { status, socket: None, problem: None },
     };
     let here = answers(store).into_iter().map(info);
@@ -42,78 +42,78 @@ pub fn survey(store: &Store) -> Vec<RelayInfo> {
 fn elsewhere(store: &Store) -> Vec<Status> {
     let mut relays = store.remote().and_then(|_| super::ssh::call::relays(store).ok()).unwrap_or_default();
     if !relays.is_empty() {
-        let (here, machine) = (Place::live(store), Some(super::machine_name()));
-        relays.retain(|status| status.machine != machine || !here.iter().any(|place| place.pid() == status.pid));
+        let (here, machine) = (RelayFiles::live(store), Some(super::machine_name()));
+        relays.retain(|status| status.machine != machine || !here.iter().any(|files| files.pid() == status.pid));
     }
     relays
 }
 
 /// This machine's relays, for choosing which to act on. Those that answered come first: the rest may be forged.
-pub fn asked(store: &Store) -> Vec<(Place, Status)> {
+pub fn asked(store: &Store) -> Vec<(RelayFiles, Status)> {
     let mut here: Vec<_> = answers(store).into_iter().filter(|(_, status, _)| status.machine.is_none()).collect();
     here.sort_by_key(|(.., problem)| problem.is_some());
-    here.into_iter().map(|(place, status, _)| (place, status)).collect()
+    here.into_iter().map(|(files, status, _)| (files, status)).collect()
 }
 
-fn answers(store: &Store) -> Vec<(Place, Status, Option<String>)> {
+fn answers(store: &Store) -> Vec<(RelayFiles, Status, Option<String>)> {
     let mut relays = Vec::new();
-    for places in Place::live(store).chunks(AT_ONCE) {
-        let asked: Vec<_> = places.iter().map(|place| open_with(place, &Request::Status)).collect();
+    for all_files in RelayFiles::live(store).chunks(AT_ONCE) {
+        let asked: Vec<_> = all_files.iter().map(|files| open_with(files, &Request::Status)).collect();
         let deadline = Instant::now() + SURVEY_PATIENCE;
-        for (place, asked) in places.iter().zip(asked) {
+        for (files, asked) in all_files.iter().zip(asked) {
             let (status, problem) = match asked.and_then(|mut connection| connection.receive(deadline)) {
                 Ok(Reply::Status(status)) => (*status, None),
-                _ if !place.is_alive() => continue,
+                _ if !files.is_alive() => continue,
                 // A sandbox that refuses sockets is no fault of the relay's.
                 answer => (
-                    place.published().unwrap_or(Status { pid: place.pid(), ..Status::default() }),
+                    files.published().unwrap_or(Status { pid: files.pid(), ..Status::default() }),
                     answer
                         .err()
                         .filter(|error| error.kind() != ErrorKind::PermissionDenied)
                         .map(|error| error.to_string()),
                 ),
             };
-            relays.push((place.clone(), status, problem));
+            relays.push((files.clone(), status, problem));
         }
     }
     relays
 }
 
 /// What each running relay last wrote down. It needs no socket and never waits.
-pub fn published(store: &Store) -> Vec<(Place, Status)> {
-    Place::live(store).into_iter().filter_map(|place| place.published().map(|status| (place, status))).collect()
+pub fn published(store: &Store) -> Vec<(RelayFiles, Status)> {
+    RelayFiles::live(store).into_iter().filter_map(|files| files.published().map(|status| (files, status))).collect()
 }
 
-pub fn named(store: &Store, name: &str) -> Option<(Place, Status)> {
+pub fn named(store: &Store, name: &str) -> Option<(RelayFiles, Status)> {
     published(store).into_iter().find(|(_, status)| status.name.as_deref() == Some(name) && status.machine.is_none())
 }
 
 /// The running relay with this name or pid.
-pub fn find(store: &Store, name: &str) -> Result<Place> {
+pub fn find(store: &Store, name: &str) -> Result<RelayFiles> {
     let relays = asked(store);
     let is_meant = |status: &Status| status.name.as_deref() == Some(name) || name.parse() == Ok(status.pid);
     let found = relays.iter().find(|(_, status)| is_meant(status));
-    found.map(|(place, _)| place.clone()).ok_or_else(|| {
+    found.map(|(files, _)| files.clone()).ok_or_else(|| {
         if let Some(machine) =
             survey(store).into_iter().find(|relay| is_meant(&relay.status)).and_then(|relay| relay.status.machine)
         {
             return Error::plain(format!("{name} runs on {machine}, and can be operated only there"));
         }
-        let running = relays.iter().map(|(place, status)| status.name.clone().unwrap_or(place.pid().to_string()));
+        let running = relays.iter().map(|(files, status)| status.name.clone().unwrap_or(files.pid().to_string()));
         let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
         Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))
     })
 }
 
 /// Sends one request and waits for the first reply.
-pub fn ask(place: &Place, request: &Request) -> Result<(Reply, Connection)> {
-    let answered = open_with(place, request)
+pub fn ask(files: &RelayFiles, request: &Request) -> Result<(Reply, Connection)> {
+    let answered = open_with(files, request)
         .and_then(|mut connection| Ok((connection.receive(Instant::now() + ORDER_PATIENCE)?, connection)));
-    answered.map_err(|error| Error::io(format_args!("relay {}", place.pid()), error))
+    answered.map_err(|error| Error::io(format_args!("relay {}", files.pid()), error))
 }
 
-fn open_with(place: &Place, request: &Request) -> io::Result<Connection> {
-    let mut connection = Connection::open(&place.socket())?;
+fn open_with(files: &RelayFiles, request: &Request) -> io::Result<Connection> {
+    let mut connection = Connection::open(&files.socket())?;
     connection.send(request)?;
     Ok(connection)
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Deserializer, de::Error as _};
 
 use crate::error::{Error, Result};
 
@@ -48,4 +49,14 @@ pub fn parse_duration(text: &str) -> Result<Duration> {
     parsed
         .filter(|duration| duration.as_secs() < 1 << 40)
         .ok_or_else(|| Error::plain(format!("{text:?} is not a duration; write it like 90s, 1h30m, 100ms or 1.5d")))
+}
+
+/// For a config file. The bound keeps the products of a duration and a count in range too.
+pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    const LONGEST: Duration = Duration::from_secs(720 * 3600);
+    let text = String::deserialize(deserializer)?;
+    match parse_duration(&text).map_err(D::Error::custom)? {
+        duration if duration <= LONGEST => Ok(duration),
+        _ => Err(D::Error::custom(format!("{text:?} is not a duration of up to 720h"))),
+    }
 }

@@ -33,7 +33,7 @@ impl Cast {
     pub fn bytes(&mut self, direction: Direction, bytes: &[u8]) {
         let split = &mut self.split[direction as usize];
         let mut whole = [split, bytes].concat();
-        *split = whole.split_off(whole.len() - crate::wake::screen::unfinished_character(&whole));
+        *split = whole.split_off(whole.len() - crate::term::screen::unfinished_character(&whole));
         self.event(["o", "i"][direction as usize], &String::from_utf8_lossy(&whole));
     }
 

@@ -1,10 +1,10 @@
 //! `exec --detach`: the relay as a daemon, and the report of its start to the command that made it.
 
-use super::settings::Settings;
 use super::{Options, Relay, start::cannot_start};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::sys::process::{self, Side};
+use crate::user_config::UserConfig;
 use serde::{Deserialize, Serialize};
 use std::io::{PipeWriter, Write};
 use std::time::{Duration, Instant};
@@ -31,7 +31,7 @@ impl Caller {
 }
 
 /// Returns in the caller only, once the agent has started or has failed to.
-pub fn start(store: Store, options: Options, settings: Settings) -> Result<Started> {
+pub fn start(store: Store, options: Options, settings: UserConfig) -> Result<Started> {
     match process::daemonize().map_err(cannot_start)? {
         Side::Caller(pipe) => match serde_json::Deserializer::from_reader(pipe).into_iter::<Report>().next() {
             Some(Ok(report)) => report.map_err(|(message, exit_code)| Error::plain(message).with_exit_code(exit_code)),

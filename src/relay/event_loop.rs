@@ -2,7 +2,7 @@
 
 use super::Relay;
 use super::sources::{DISPLAY, FILES, JOB, KEYBOARD, LINK, LISTENER, MASTER, SIGNALS};
-use crate::control::place::MAIL;
+use crate::control::files::MAIL;
 use mio::{Events, event::Event};
 use std::io::{self, ErrorKind};
 use std::process::ExitStatus;
@@ -80,7 +80,7 @@ impl Relay {
         let changes = self.pads.watcher.drain();
         self.pads.changed(&changes, now);
         self.mailbox.has_mail |=
-            self.presence.as_ref().is_some_and(|presence| changes.touches(&presence.place.path(MAIL)));
+            self.presence.as_ref().is_some_and(|presence| changes.touches(&presence.files.path(MAIL)));
         self.files_due = None;
     }
 

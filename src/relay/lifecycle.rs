@@ -2,7 +2,7 @@
 
 use super::launch::Start;
 use super::{Relay, agent::Agent};
-use crate::wake::screen::Screen;
+use crate::term::screen::Screen;
 use mio::Token;
 use nix::sys::signal::Signal;
 use scratchpad_proto::Reply;

@@ -21,7 +21,6 @@ mod requests;
 mod scanner;
 mod secret;
 mod server;
-pub mod settings;
 mod signals;
 mod sources;
 pub mod stand_in;
@@ -47,6 +46,7 @@ struct Relay {
     signals: signal_hook_mio::v1_0::Signals,
     store: Store,
     name: Option<String>,
+    author: Option<crate::pad::Author>,
     /// `None` when detached, or after a hangup.
     terminal: Option<terminal::Terminal>,
     detached: bool,

@@ -1,7 +1,7 @@
 //! The files by which others find this relay and know that it is alive.
 
-use crate::control::place::{DRAFT, LOCK, MAIL, STATUS, private_short_folder, short_root};
-use crate::control::{self, Place};
+use crate::control::files::{DRAFT, LOCK, MAIL, STATUS, private_short_folder, short_root};
+use crate::control::{self, RelayFiles};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::sys::dir::Dir;
@@ -17,7 +17,7 @@ const NAMING_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Removes its files when dropped.
 pub struct Presence {
-    pub place: Place,
+    pub files: RelayFiles,
     folder: Dir,
     _lock: File,
 }
@@ -44,12 +44,12 @@ impl Presence {
 
     fn occupy(store: &Store, folder: Dir, first: &Status) -> io::Result<(Self, UnixListener)> {
         let id = format!("{}-{:05x}", first.pid, getrandom::u32()? >> 12);
-        let place = Place::new(store, &id).expect("that is the form of an id");
-        fatal::remove(place.paths());
-        let lock = folder.fresh_file(&place.file_name(LOCK))?;
-        let presence = Self { place, folder, _lock: lock };
-        let listener = bind(&presence.place.socket())?;
-        presence.folder.ensure_subdir(&presence.place.file_name(MAIL))?;
+        let files = RelayFiles::new(store, &id).expect("that is the form of an id");
+        fatal::remove(files.paths());
+        let lock = folder.fresh_file(&files.file_name(LOCK))?;
+        let presence = Self { files, folder, _lock: lock };
+        let listener = bind(&presence.files.socket())?;
+        presence.folder.ensure_subdir(&presence.files.file_name(MAIL))?;
         presence.publish(first)?;
         // Last, so that a relay that counts as alive can be reached.
         presence._lock.lock()?;
@@ -58,18 +58,18 @@ impl Presence {
     }
 
     pub fn publish(&self, status: &Status) -> io::Result<()> {
-        let [draft, name] = [DRAFT, STATUS].map(|kind| self.place.file_name(kind));
+        let [draft, name] = [DRAFT, STATUS].map(|kind| self.files.file_name(kind));
         control::replace_with_frame(&self.folder, &draft, &name, &Reply::Status(Box::new(status.clone())))
     }
 
     pub fn mail(&self) -> io::Result<Dir> {
-        self.folder.subdir(&self.place.file_name(MAIL))
+        self.folder.subdir(&self.files.file_name(MAIL))
     }
 }
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        self.place.remove();
+        self.files.remove();
     }
 }
 

@@ -1,14 +1,16 @@
 //! `probe`: could this agent be woken? It stages a line and takes it back, and never presses Enter.
 
+use super::agent::Agent;
 use super::start::DETACHED_SIZE;
-use super::{agent::Agent, settings::Settings};
 use crate::error::Result;
+use crate::host::Host;
+use crate::host::prompt::{Prompt, Sight};
 use crate::sys::pty::Settings as LineSettings;
+use crate::term::{keys, screen::Screen};
+use crate::user_config::UserConfig;
 use crate::wake::gate::{Shut, View};
-use crate::wake::host::Host;
-use crate::wake::prompt::{Prompt, Sight};
+use crate::wake::pointer;
 use crate::wake::recogniser::Recogniser;
-use crate::wake::{keys, pointer, screen::Screen};
 use mio::{Events, Poll};
 use nix::sys::signal::Signal;
 use serde::Serialize;
@@ -42,7 +44,7 @@ struct Probe {
     steps: Vec<Step>,
 }
 
-pub fn run(words: &[String], host: Option<Host>, settings: Settings, patience: Duration) -> Result<Findings> {
+pub fn run(words: &[String], host: Option<Host>, settings: UserConfig, patience: Duration) -> Result<Findings> {
     let (poll, mut command) = (Poll::new().map_err(super::start::cannot_start)?, Command::new(&words[0]));
     command.args(&words[1..]).env_remove(crate::control::RELAY_VARIABLE);
     let agent = Agent::spawn(command, DETACHED_SIZE, &LineSettings::Default, poll.registry())?;

@@ -1,10 +1,10 @@
 //! What a named agent needs to come back after its relay has gone. It holds no value from the environment.
 
-use crate::control::place::store_key;
+use crate::control::files::store_key;
+use crate::host::prompt::Prompt;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Store;
 use crate::sys::user_dirs;
-use crate::wake::prompt::Prompt;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Seen};
 use crate::sys::peer;
 use mio::Token;
-use scratchpad_proto::{Ack, Act, Due, Order, Reply, Request, Vouched};
+use scratchpad_proto::{Ack, Due, Order, Reply, Report, Request, Vouched};
 use std::time::Instant;
 
 /// Names on pads, per relay.
@@ -75,12 +75,12 @@ impl Relay {
     }
 
     fn register(&mut self, vouched: &Vouched) -> Result<Reply> {
-        let (report, now) = (self.secret.open(vouched).map_err(Error::plain)?, Instant::now());
-        report.conversation.iter().for_each(|id| self.launcher.heard_conversation(id));
+        let ((report, origin), now) = (self.secret.open(vouched).map_err(Error::plain)?, Instant::now());
+        origin.conversation.iter().for_each(|id| self.launcher.heard_conversation(id));
         self.told.stale = true;
-        let mut authors = Vec::new();
-        match &report.act {
-            Act::Used { pad, author, start, shown } => {
+        let (mut authors, mut asked_about) = (Vec::new(), None::<PadRef>);
+        match report {
+            Report::Used { pad, author, start, shown } => {
                 let pad: PadRef = pad.parse()?;
                 if let Some(author) = author {
                     self.join(&pad, author.parse()?, from_ranges(start))?;
@@ -91,19 +91,28 @@ impl Relay {
                     self.pads.follow(&pad, &self.waker.ledger, now);
                 }
                 self.waker.registered(now);
+                asked_about = Some(pad);
             }
-            Act::Left { pad } => {
+            Report::Left { pad } => {
                 let pad: PadRef = pad.parse()?;
                 let left = self.waker.ledger.leave(&pad);
                 authors = left.into_iter().map(|author| author.to_string()).collect();
                 tracing::info!("left {pad}");
                 self.pads.forget(&pad);
             }
-            Act::Asked => {}
+            Report::Asked { pad } => asked_about = pad.as_deref().map(str::parse).transpose()?,
+            Report::Hook(_) => {}
         }
         self.pads.step(&mut self.waker.ledger, self.poll.registry(), now);
         let due = self.waker.ledger.due().into_iter().map(|(pad, since)| Due { pad: pad.to_string(), since });
-        Ok(Reply::Ack(Ack { authors, due: due.collect() }))
+        let mut unread = Seen::default();
+        if let Some(joined) = asked_about.and_then(|pad| self.waker.ledger.pads().get(&pad)) {
+            authors = joined.members.keys().map(ToString::to_string).collect();
+            unread = joined.members.values().flat_map(|member| &member.unread).map(|(n, _)| *n).collect();
+        }
+        let output = self.waker.view.recogniser.rules().unwrap_or(&Default::default()).output_limit();
+        let (name, unread) = (self.author.as_ref().map(Author::to_string), crate::control::to_ranges(&unread));
+        Ok(Reply::Ack(Ack { is_stranger: false, name, authors, unread, due: due.collect(), output }))
     }
 
     fn join(&mut self, pad: &PadRef, author: Author, start: Seen) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The per-launch secret, and the check of reports against it.
 
 use crate::control::unix_time;
-use scratchpad_proto::{Report, Vouched};
+use scratchpad_proto::{Origin, Report, Vouched};
 use std::collections::BTreeSet;
 
 const FRESH_SECONDS: u64 = 60;
@@ -17,7 +17,7 @@ impl Secret {
         Ok(Self { text: crate::sys::random::new_secret()?, heard: BTreeSet::new() })
     }
 
-    pub fn open<'a>(&mut self, vouched: &'a Vouched) -> Result<&'a Report, &'static str> {
+    pub fn open<'a>(&mut self, vouched: &'a Vouched) -> Result<(&'a Report, &'a Origin), &'static str> {
         let report = vouched.open(&self.text).ok_or("this process does not have the launch's secret")?;
         let oldest = unix_time().saturating_sub(FRESH_SECONDS);
         self.heard = self.heard.split_off(&(oldest, 0));

@@ -2,17 +2,18 @@
 
 use super::launch::{Launcher, Private, Start};
 use super::record::{Declared, Membership, Record};
-use super::settings::Settings;
 use super::{Relay, agent::Agent, alerts::Alerts, cast::Cast, detach::Caller, lifecycle::Life, mailbox::Mailbox};
 use super::{
     pads::Pads, presence::Presence, secret::Secret, server::Server, signals, sources, status::Told, terminal::Terminal,
 };
-use crate::control::place::MAIL;
+use crate::control::files::MAIL;
 use crate::error::{Error, Result};
 use crate::pad::Selectors;
 use crate::store::Store;
 use crate::sys::pty::{self, Settings as LineSettings};
-use crate::wake::{Waker, gate::View, host::Host, recogniser::Recogniser, screen::Screen};
+use crate::user_config::UserConfig;
+use crate::wake::{Waker, gate::View, recogniser::Recogniser};
+use crate::{host::Host, term::screen::Screen};
 use mio::{Interest, Poll};
 use scratchpad_proto::{Size, Status};
 use std::io;
@@ -27,6 +28,8 @@ const BUFFER_SIZE: usize = 64 * 1024;
 pub struct Options {
     pub command: Vec<String>,
     pub name: Option<String>,
+    /// The name that the agent posts under unless it gives another.
+    pub author: Option<crate::pad::Author>,
     pub host: Option<Host>,
     pub plain: bool,
     pub log: bool,
@@ -45,7 +48,7 @@ pub(super) fn cannot_start(cause: io::Error) -> Error {
 }
 
 /// Runs the agent to its end. With a `caller` to report the start to, there is no terminal.
-pub fn run(store: Store, options: Options, settings: Settings, caller: Option<Caller>) -> Result<ExitStatus> {
+pub fn run(store: Store, options: Options, settings: UserConfig, caller: Option<Caller>) -> Result<ExitStatus> {
     // A panic's message would land in the agent's screen.
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     let _log =
@@ -58,7 +61,7 @@ pub fn run(store: Store, options: Options, settings: Settings, caller: Option<Ca
 }
 
 impl Relay {
-    fn start(store: Store, options: Options, settings: Settings, caller: Option<Caller>) -> Result<Self> {
+    fn start(store: Store, options: Options, settings: UserConfig, caller: Option<Caller>) -> Result<Self> {
         let poll = Poll::new().map_err(cannot_start)?;
         // First, so that no signal can end us between making a file and being ready to remove it.
         let signals = signals::catch(poll.registry()).map_err(cannot_start)?;
@@ -72,8 +75,8 @@ impl Relay {
         let (presence, listener) =
             Presence::create(&store, &Status { pid, name, command, detached, ..Status::default() })?;
         let secret = Secret::new()?;
-        let address = format!("{}#{}", presence.place.socket().display(), secret.text);
-        let private = Private::of(&presence.place.id);
+        let address = format!("{}#{}", presence.files.socket().display(), secret.text);
+        let private = Private::of(&presence.files.id);
         let mut launcher =
             Launcher::new(options.command, options.host.clone(), options.plain, &store, address, private);
         let start = match &options.earlier {
@@ -96,7 +99,7 @@ impl Relay {
         tracing::info!("started {} as pid {}", launcher.words[0], agent.job.pid);
 
         let mut pads = Pads::new(store.clone(), options.wake_for);
-        pads.watcher.add(&presence.place.path(MAIL));
+        pads.watcher.add(&presence.files.path(MAIL));
         if let Some(fd) = pads.watcher.fd() {
             sources::watch(poll.registry(), fd, sources::FILES, Interest::READABLE).map_err(cannot_start)?;
         }
@@ -116,6 +119,7 @@ impl Relay {
             life: Life::new(options.max_restarts),
             alerts: Alerts::new(settings.notify_command),
             name: options.name,
+            author: options.author,
             files_due: Some(now),
             repaint_owed: false,
             told: Told::new(launched_on, options.declared),

@@ -3,11 +3,11 @@
 use super::Relay;
 use super::record::{Declared, Membership, Record};
 use crate::control::{to_ranges, unix_time};
+use crate::host::{Veto, program_index, program_name};
 use crate::pad::{Author, PadRef};
 use crate::wake::Notice;
 use crate::wake::hold::Hold;
-use crate::wake::host::{Veto, program_index, program_name};
-use scratchpad_proto::{AgentState, LastNudge, PadState, Status, Watching};
+use scratchpad_proto::{AgentState, LastNudge, Membership as Watching, PadState, Status};
 use std::time::Instant;
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Slows, then stops, agents that would wake each other all night.
 
-use super::timings::duration;
+use crate::pad::time::duration;
 use serde::Deserialize;
 use std::{num::NonZeroU16, time::Duration, time::Instant};
 

@@ -3,10 +3,10 @@
 use super::brake::Brake;
 use super::gate::{Pty, Shut, View};
 use super::hold::Hold;
-use super::keys::{erase, paste};
 use super::ledger::{Ledger, Ticket};
 use super::pointer;
-use super::prompt::Sight;
+use crate::host::prompt::Sight;
+use crate::term::keys::{erase, paste};
 use std::time::{Duration, Instant};
 
 const FOCUS_IN: &[u8] = b"\x1b[I";

@@ -1,12 +1,12 @@
 //! Whether this is a moment at which typing cannot press anything.
 
 use super::hold::Hold;
-use super::host::Veto;
 use super::operator::Operator;
-use super::prompt::{Context, Sight};
 use super::recogniser::Recogniser;
-use super::screen::Screen;
 use super::timings::Timings;
+use crate::host::Veto;
+use crate::host::prompt::{Context, Sight};
+use crate::term::screen::Screen;
 use std::time::{Duration, Instant};
 
 /// How often to ask again about things that raise no event.

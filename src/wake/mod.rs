@@ -5,14 +5,10 @@ pub mod brake;
 mod delivery;
 pub mod gate;
 pub mod hold;
-pub mod host;
-pub mod keys;
 pub mod ledger;
 mod operator;
 pub mod pointer;
-pub mod prompt;
 pub mod recogniser;
-pub mod screen;
 pub mod timings;
 mod waker;
 

@@ -1,7 +1,7 @@
 //! What the person at the terminal has done lately.
 
-use super::keys::{Key, Keys, Unit};
-use super::screen::Screen;
+use crate::term::keys::{Key, Keys, Unit};
+use crate::term::screen::Screen;
 use std::time::{Duration, Instant};
 
 /// How long a typed character counts as a draft while the agent has drawn nothing at its cursor.

@@ -1,9 +1,9 @@
 //! Which prompt to trust: a known host's, or a mark learned from two independent sightings.
 
-use super::host::{Host, Hosts};
-use super::keys::Key;
-use super::prompt::Prompt;
-use super::screen::Screen;
+use crate::host::prompt::Prompt;
+use crate::host::{Host, Hosts};
+use crate::term::keys::Key;
+use crate::term::screen::Screen;
 
 pub struct Recogniser {
     hosts: Hosts,
@@ -112,7 +112,9 @@ impl Recogniser {
 
 fn learned_host(prompt: Prompt) -> Host {
     let states = |state: &str| vec![state.to_owned()];
-    Host { prompt, busy_states: states("working"), dialog_states: states("blocked"), ..Host::default() }
+    let mut host = Host::default();
+    (host.prompt, host.busy_states, host.dialog_states) = (prompt, states("working"), states("blocked"));
+    host
 }
 
 #[cfg(test)]

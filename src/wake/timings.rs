@@ -1,9 +1,8 @@
 //! The waits and budgets that a user may change.
 
-use serde::{Deserialize, Deserializer, de::Error};
+use crate::pad::time::duration;
+use serde::Deserialize;
 use std::time::Duration;
-
-const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -58,12 +57,4 @@ impl Timings {
     pub fn doubled(&self, first: Duration, times: u32) -> Duration {
         first.saturating_mul(2u32.saturating_pow(times)).min(self.longest_gap.max(first))
     }
-}
-
-pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    let parsed = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| Duration::try_from(signed).ok());
-    parsed.filter(|duration| *duration <= LONGEST).ok_or_else(|| {
-        D::Error::custom(format!("{text:?} is not a duration of up to 720h, such as \"1.2s\" or \"5m\""))
-    })
 }

@@ -4,13 +4,13 @@ use super::brake::{Brake, Budget};
 use super::delivery::{Confirmed, Delivery, Step};
 use super::gate::{Pty, PtyState, Shut, View};
 use super::hold::Hold;
-use super::host::Veto;
-use super::keys::PASTE_END;
 use super::ledger::Ledger;
 use super::operator::Operator;
-use super::prompt::Sight;
-use super::screen::Screen;
+use crate::host::Veto;
+use crate::host::prompt::Sight;
 use crate::pad::PadRef;
+use crate::term::keys::PASTE_END;
+use crate::term::screen::Screen;
 use scratchpad_proto::{AgentState, PadState};
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! Relays, in the words that the overview uses.
 
-use scratchpad_proto::{AgentState, PadState, Status, Watching};
+use scratchpad_proto::{AgentState, Membership, PadState, Status};
 
 use crate::control::{RelayInfo, from_ranges};
 use crate::pad::join;
@@ -23,7 +23,7 @@ pub struct Agent<'a> {
 }
 
 pub struct Watched<'a> {
-    pub watching: &'a Watching,
+    pub watching: &'a Membership,
     /// `None` for a pad that is gone. While the pad is locked, the names in `watching` are not to be shown.
     pub digest: Option<&'a PadDigest>,
     pub unread: u32,
@@ -67,7 +67,7 @@ impl<'a> Agent<'a> {
 }
 
 impl<'a> Watched<'a> {
-    fn new(watching: &'a Watching, digests: &'a [PadDigest]) -> Self {
+    fn new(watching: &'a Membership, digests: &'a [PadDigest]) -> Self {
         let pad = watching.pad.parse().ok();
         let unread = from_ranges(&watching.unread);
         Watched {

@@ -1,7 +1,7 @@
 //! Which relay hears of a command: secrets, namesakes, relaunches, shared daemons and sandboxes.
 
 use crate::support::{Do::*, *};
-use scratchpad_proto::{Act, Order, Reply, Report, Request, Vouched};
+use scratchpad_proto::{Order, Reply, Report, Request, Vouched};
 use serde_json::json;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -172,9 +172,15 @@ fn reply_to(mailbox: &Path, name: &str) -> Reply {
 
 fn leave_request(secret: &str, pad: &Pad, seconds_ago: u64) -> Vec<u8> {
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
-    let report = Report { act: Act::Left { pad: pad.to_string() }, conversation: None };
-    scratchpad_proto::encode(&Request::Report(Vouched::new(secret, report, now - seconds_ago, fastrand::u64(..))))
-        .unwrap()
+    let report = Report::Left { pad: pad.to_string() };
+    scratchpad_proto::encode(&Request::Report(Vouched::new(
+        secret,
+        report,
+        Default::default(),
+        now - seconds_ago,
+        fastrand::u64(..),
+    )))
+    .unwrap()
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Replays the real agents' output. A mark `label: Sight [Veto]` says what must be seen there.
 
-use scratchpad::wake::host::{Host, Hosts};
-use scratchpad::wake::prompt::{Context, Prompt, Sight};
-use scratchpad::wake::screen::Screen;
+use scratchpad::host::prompt::{Context, Prompt, Sight};
+use scratchpad::host::{Host, Hosts};
+use scratchpad::term::screen::Screen;
 use std::time::Instant;
 
 const LINE: &str = "scratchpad notification 'new activity — run: scratchpad pad read default-ab3k9x --since 12'";

@@ -1,9 +1,10 @@
 //! A `Waker` between a scripted operator and an awkward agent, on a clock that only moves when told to.
 
+use scratchpad::host::Hosts;
 use scratchpad::pad::{PadRef, Seen};
+use scratchpad::term::screen::Screen;
 use scratchpad::wake::gate::{Pty, PtyState, View};
-use scratchpad::wake::host::Hosts;
-use scratchpad::wake::{Notice, Waker, brake::Budget, recogniser::Recogniser, screen::Screen, timings::Timings};
+use scratchpad::wake::{Notice, Waker, brake::Budget, recogniser::Recogniser, timings::Timings};
 use std::time::{Duration, Instant};
 
 pub const POINTER: &str = "scratchpad notification 'new activity — run: scratchpad pad read p-a --since ";

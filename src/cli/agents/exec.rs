@@ -2,11 +2,12 @@ use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
 use crate::cli::{Global, remote};
 use crate::error::{Error, Result};
+use crate::host::{Host, Hosts, program_index};
 use crate::pad::{PadRef, Selectors, join};
 use crate::relay::record::{Declared, Membership, Record};
-use crate::relay::{self, Options, settings::Settings};
+use crate::relay::{self, Options};
 use crate::store::Store;
-use crate::wake::host::{Host, Hosts, program_index};
+use crate::user_config::UserConfig;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -108,7 +109,7 @@ pub fn relay_name(name: &str) -> Result<String, String> {
 
 impl Exec {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (settings, wake_for) = (Settings::load()?, self.wake_for.parse::<Selectors>()?);
+        let (settings, wake_for) = (UserConfig::load()?, self.wake_for.parse::<Selectors>()?);
         let (host, store) = (self.agent.host(&settings.hosts)?, global.relay_store()?);
         if store.remote().is_some() {
             // Once the agent has the screen, there is no good place to say why the store cannot be reached.
@@ -121,6 +122,7 @@ impl Exec {
             max_restarts: if self.restart == Restart::OnFailure { self.max_restarts } else { 0 },
             command: self.agent.words,
             name: self.name.clone(),
+            author: self.author.optional()?,
             plain: self.plain,
             declared: self.declared,
             log: self.log,
@@ -160,9 +162,8 @@ impl Exec {
             record.pads.retain(|kept| !dropped.clone().any(|named| is(kept, named)));
         }
         // Another program, or another folder, has no use for the conversation.
-        let program = |words: &[String]| {
-            words.get(program_index(words)).map(|word| crate::wake::host::program_name(word).to_owned())
-        };
+        let program =
+            |words: &[String]| words.get(program_index(words)).map(|word| crate::host::program_name(word).to_owned());
         if program(&record.command) != program(&self.agent.words)
             || std::env::current_dir().ok() != Some(record.folder.clone())
         {

@@ -1,10 +1,10 @@
 use super::exec::AgentCommand;
 use crate::cli::{Global, output::Text};
 use crate::error::Result;
+use crate::host::{program_index, program_name};
 use crate::pad::time::parse_duration;
 use crate::relay::probe::{self, Findings};
-use crate::relay::settings::Settings;
-use crate::wake::host::{program_index, program_name};
+use crate::user_config::UserConfig;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub struct Probe {
 
 impl Probe {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (settings, words) = (Settings::load()?, &self.agent.words);
+        let (settings, words) = (UserConfig::load()?, &self.agent.words);
         let findings = probe::run(words, self.agent.host(&settings.hosts)?, settings, self.timeout)?;
         global.output().print(&findings, |text| report(text, &findings, program_name(&words[program_index(words)])))?;
         Ok(if findings.wakeable { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -51,7 +51,7 @@ fn report(text: &mut Text, findings: &Findings, program: &str) -> std::io::Resul
     let Some(prompt) = &findings.prompt else { return Ok(()) };
     text.line(format_args!(
         "If the screen above is its main prompt and not a question, add this to {}:",
-        Settings::path().display()
+        UserConfig::path().display()
     ))?;
     text.blank()?;
     let prompt =

@@ -1,7 +1,7 @@
 use super::relay::refuse_agents;
 use super::team_file::{self, Member};
 use crate::cli::Global;
-use crate::control::{self, Place};
+use crate::control::{self, RelayFiles};
 use crate::error::{Error, Result};
 use crate::relay::record::Record;
 use crate::store::{Store, locate::DIR_VARIABLE};
@@ -57,10 +57,10 @@ struct Outcome {
 impl Up {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         for_each_member(&self.team.file, global, |store, member, running| {
-            let Some((place, status)) = running else { return self.start(store, member, "started") };
+            let Some((files, status)) = running else { return self.start(store, member, "started") };
             match differences(store, member, status).join(", ") {
                 differences if differences.is_empty() => Ok("already running".into()),
-                _ if self.restart => stop(place).and_then(|_| self.start(store, member, "restarted")),
+                _ if self.restart => stop(files).and_then(|_| self.start(store, member, "restarted")),
                 differences => Ok(format!(
                     "running, but differs from the file in: {differences}; nothing was applied, and `up --restart` will apply it"
                 )),
@@ -91,13 +91,13 @@ impl Up {
 impl Down {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         for_each_member(&self.team.file, global, |_, _, running| {
-            running.map_or(Ok("not running".into()), |(place, _)| stop(place))
+            running.map_or(Ok("not running".into()), |(files, _)| stop(files))
         })
     }
 }
 
-fn stop(place: &Place) -> Result<String> {
-    control::ask(place, &Request::Order(Order::Stop)).map(|_| "stopped".into())
+fn stop(files: &RelayFiles) -> Result<String> {
+    control::ask(files, &Request::Order(Order::Stop)).map(|_| "stopped".into())
 }
 
 /// Judged by the launch record, since an agent can write what the store says of it.
@@ -124,7 +124,7 @@ fn differences(store: &Store, member: &Member, status: &Status) -> Vec<&'static 
 fn for_each_member(
     file: &Path,
     global: &Global,
-    act: impl Fn(&Store, &Member, Option<&(Place, Status)>) -> Result<String> + Sync,
+    act: impl Fn(&Store, &Member, Option<&(RelayFiles, Status)>) -> Result<String> + Sync,
 ) -> Result<ExitCode> {
     refuse_agents()?;
     let (members, store) = (team_file::read(file)?, global.relay_store()?);

@@ -4,7 +4,7 @@ use crate::control::OwnRelay;
 use crate::error::{Error, Result};
 use crate::pad::Seen;
 use crate::store::Activity;
-use scratchpad_proto::Act;
+use scratchpad_proto::Report;
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -53,7 +53,8 @@ impl Join {
 impl Leave {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (pad, store) = (self.pad.get()?, global.relay_store()?);
-        let left = OwnRelay::from_env().map(|relay| relay.tell(&store, Act::Left { pad: pad.to_string() })).transpose();
+        let left =
+            OwnRelay::from_env().map(|relay| relay.tell(&store, Report::Left { pad: pad.to_string() })).transpose();
         let left = left
             .map_err(|cause| Error::io(format_args!("cannot leave {pad}"), cause))?
             .map(|ack| !ack.authors.is_empty());

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::{Store, locate::variable};
 use scratchpad_proto::ssh::{Answer, Caller, FromStore, Job, Question};
-use scratchpad_proto::{Ack, Act};
+use scratchpad_proto::{Ack, Report};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
@@ -129,7 +129,7 @@ impl Console<'_> {
     fn answer(&mut self, question: Question) -> Result<Vec<Answer>> {
         Ok(match question {
             Question::Confirm(question) => vec![Answer::Confirmed(self.global.ask(&question)?)],
-            Question::Report(act) => vec![Answer::Ack(activity::pass_on(self.store, act)?)],
+            Question::Report(report) => vec![Answer::Ack(activity::pass_on(self.store, report)?)],
             Question::Input(limit) => {
                 let read = || {
                     crate::sys::dir::read_up_to(io::stdin().lock(), limit)
@@ -156,7 +156,7 @@ pub fn join(store: &Store, pad: &PadRef, author: &Author, password: Option<Strin
     let listen = |frame| {
         match frame {
             FromStore::Stderr(bytes) => complaint.extend(bytes),
-            FromStore::Question(Question::Report(Act::Used { start, .. })) => {
+            FromStore::Question(Question::Report(Report::Used { start, .. })) => {
                 seen = Some(from_ranges(&start));
                 return Ok(vec![Answer::Ack(Ack::default())]);
             }

@@ -1,6 +1,6 @@
 //! One `ssh` session, and what it means when one ends.
 
-use crate::control::place::{private_short_folder, short_root, store_key};
+use crate::control::files::{private_short_folder, short_root, store_key};
 use crate::error::Error;
 use crate::store::{Store, address::Address};
 use crate::sys::spawn::without_terminal;

@@ -1,6 +1,6 @@
 //! A host's command line, split into options and plain words.
 
-use crate::wake::host::Arguments;
+use crate::host::Arguments;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Argument {

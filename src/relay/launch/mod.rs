@@ -10,9 +10,9 @@ pub use private::Private;
 
 use crate::control::{CONVERSATION_VARIABLE, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
+use crate::host::{Host, LaunchStyle, Resume, program_index};
 use crate::setup::{Agent, HOOK_MEMORY_VARIABLE};
 use crate::store::Store;
-use crate::wake::host::{Host, LaunchStyle, Resume, program_index};
 use std::path::PathBuf;
 use std::process::Command;
 

@@ -1,7 +1,7 @@
 //! Coming back to the very conversation that an agent was having.
 
 use super::arguments::{Argument, last_value};
-use crate::wake::host::Resume;
+use crate::host::Resume;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};

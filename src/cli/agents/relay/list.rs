@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::pad::{join, time};
 use crate::store::Store;
 use crate::sys::user_dirs;
-use scratchpad_proto::{AgentState, PadState, Watching};
+use scratchpad_proto::{AgentState, Membership, PadState};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -67,7 +67,7 @@ pub fn agent_state(state: AgentState) -> &'static str {
     }
 }
 
-fn pad_state(pad: &Watching) -> String {
+fn pad_state(pad: &Membership) -> String {
     let state = match pad.state {
         PadState::Quiet => return "quiet".into(),
         PadState::Missing => return "missing".into(),
@@ -80,7 +80,7 @@ fn pad_state(pad: &Watching) -> String {
 }
 
 /// Such as `§4-6, §9`.
-pub fn unread(pad: &Watching) -> String {
+pub fn unread(pad: &Membership) -> String {
     let sections = from_ranges(&pad.unread);
     let ranges = sections.ranges().map(|range| range.into_inner());
     join(ranges.map(|(first, last)| if first == last { format!("§{first}") } else { format!("§{first}-{last}") }), ", ")

@@ -81,8 +81,8 @@ impl Relay {
         if request != Request::Screen {
             refuse_agents()?;
         }
-        let (place, name) = (control::find(&store, &target.relay)?, target.relay);
-        match control::ask(&place, &request)?.0 {
+        let (files, name) = (control::find(&store, &target.relay)?, target.relay);
+        match control::ask(&files, &request)?.0 {
             Reply::Screen(screen) => global.output().print(&serde_json::json!({ "screen": screen }), |text| {
                 screen.lines().try_for_each(|row| text.line(row))
             })?,
@@ -91,7 +91,7 @@ impl Relay {
             })?,
         }
         if request == Request::Order(Order::Restart) {
-            place.published().into_iter().flat_map(|status| status.notes).for_each(warn);
+            files.published().into_iter().flat_map(|status| status.notes).for_each(warn);
         }
         Ok(ExitCode::SUCCESS)
     }

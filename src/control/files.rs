@@ -30,12 +30,12 @@ pub fn store_key(store_root: &Path) -> String {
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct RelayFiles {
     relays: PathBuf,
     pub id: String,
 }
 
-impl Place {
+impl RelayFiles {
     /// `None` unless `id` is `<pid>-<hex digits>`, since it may come from a file name that anyone made up.
     pub fn new(store: &Store, id: &str) -> Option<Self> {
         let (pid, random) = id.split_once('-')?;
@@ -49,19 +49,19 @@ impl Place {
         let folders = [Dir::open_untrusted(&relays), Dir::open_untrusted(&short_folder(&relays))];
         let names = folders.into_iter().flat_map(|folder| folder.and_then(|folder| folder.names())).flatten();
         let ids: BTreeSet<_> = names.filter_map(|name| Some(name.split_once('.')?.0.to_owned())).collect();
-        let mut places: Vec<_> = ids.iter().filter_map(|id| Self::new(store, id)).collect();
-        places.sort_by_key(Self::pid);
-        places
+        let mut all_files: Vec<_> = ids.iter().filter_map(|id| Self::new(store, id)).collect();
+        all_files.sort_by_key(Self::pid);
+        all_files
     }
 
     /// The running relays, by pid.
     pub fn live(store: &Store) -> Vec<Self> {
         let Ok(folder) = Dir::open_untrusted(&relays_dir(store)) else { return Vec::new() };
         let names = folder.names().unwrap_or_default();
-        let places = names.iter().filter_map(|name| Self::new(store, name.strip_suffix(LOCK)?.strip_suffix('.')?));
-        let mut places: Vec<_> = places.filter(|place| place.is_locked_in(&folder)).collect();
-        places.sort_by_key(Self::pid);
-        places
+        let all_files = names.iter().filter_map(|name| Self::new(store, name.strip_suffix(LOCK)?.strip_suffix('.')?));
+        let mut all_files: Vec<_> = all_files.filter(|files| files.is_locked_in(&folder)).collect();
+        all_files.sort_by_key(Self::pid);
+        all_files
     }
 
     pub fn pid(&self) -> u32 {

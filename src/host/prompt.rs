@@ -1,6 +1,6 @@
 //! What an agent's input box holds, judged by position and attributes and never by words.
 
-use super::screen::{Screen, style_of};
+use crate::term::screen::{Screen, style_of};
 use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{Color, NamedColor};
 use serde::{Deserialize, Serialize};

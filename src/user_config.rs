@@ -1,12 +1,13 @@
 //! The user's `config.toml`.
 
 use crate::error::{Error, Result};
+use crate::host::Hosts;
 use crate::store::locate::config_dir;
-use crate::wake::{brake::Budget, host::Hosts, timings::Timings};
+use crate::wake::{brake::Budget, timings::Timings};
 use serde::Deserialize;
 use std::io::ErrorKind;
 
-pub struct Settings {
+pub struct UserConfig {
     pub notify_command: Option<String>,
     pub timings: Timings,
     pub budget: Budget,
@@ -22,7 +23,7 @@ struct File {
     hosts: toml::Table,
 }
 
-impl Settings {
+impl UserConfig {
     pub fn path() -> std::path::PathBuf {
         config_dir().join("config.toml")
     }

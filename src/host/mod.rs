@@ -1,8 +1,13 @@
 //! Known agents, as data.
 
-use super::prompt::Prompt;
-use super::screen::Screen;
-use super::timings::duration;
+pub mod prompt;
+mod status;
+
+pub use status::Veto;
+
+use crate::pad::time::duration;
+use prompt::Prompt;
+use scratchpad_proto::OutputLimit;
 use serde::Deserialize;
 use std::{collections::BTreeMap, path::Path, time::Duration};
 
@@ -25,6 +30,11 @@ pub struct Host {
     pub enter_delay: Duration,
     pub paste_limit: usize,
     pub mid_turn: bool,
+    /// How many bytes of a command's output reach the model. 0 is no limit.
+    output_limit: u32,
+    /// How long a command must outlive its output.
+    #[serde(deserialize_with = "duration")]
+    linger: Duration,
     pub launch: Option<LaunchStyle>,
     pub arguments: Arguments,
     pub resume: Option<Resume>,
@@ -44,6 +54,8 @@ impl Default for Host {
             enter_delay: Duration::from_millis(60),
             paste_limit: 150,
             mid_turn: false,
+            output_limit: 16_000,
+            linger: Duration::ZERO,
             launch: None,
             arguments: Arguments::default(),
             resume: None,
@@ -81,33 +93,13 @@ pub struct Resume {
     pub root_id: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Veto {
-    Busy,
-    Dialog,
-}
-
 impl Host {
-    pub fn veto(&self, screen: &Screen) -> Option<Veto> {
-        let says =
-            |states: &[String], titles| states.iter().any(|state| screen.reports(state)) || titled(screen, titles);
-        if says(&self.dialog_states, &self.dialog_titles) {
-            Some(Veto::Dialog)
-        } else {
-            says(&self.busy_states, &self.busy_titles).then_some(Veto::Busy)
+    pub fn output_limit(&self) -> OutputLimit {
+        OutputLimit {
+            bytes: Some(self.output_limit).filter(|bytes| *bytes > 0),
+            linger_ms: self.linger.as_millis() as u32,
         }
     }
-
-    /// Whether the screen shows this host's empty prompt, and its title if it has a telling one.
-    pub fn is_on(&self, screen: &Screen) -> bool {
-        let titles = [&self.idle_titles, &self.busy_titles, &self.dialog_titles];
-        (self.idle_titles.is_empty() || titles.iter().any(|titles| titled(screen, titles)))
-            && self.prompt.is_empty_on(screen)
-    }
-}
-
-fn titled(screen: &Screen, starts: &[String]) -> bool {
-    starts.iter().any(|start| screen.title().starts_with(start.as_str()))
 }
 
 #[derive(Clone, Debug)]

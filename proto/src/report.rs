@@ -1,0 +1,71 @@
+//! What a command that runs under a relay tells it, and what the relay answers.
+
+use crate::Ranges;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Report {
+    Used {
+        pad: String,
+        /// Joins the pad under this name.
+        author: Option<String>,
+        /// What that author had seen before, should this be what joins them.
+        start: Ranges,
+        /// The sections this command showed or wrote.
+        shown: Ranges,
+    },
+    Left {
+        pad: String,
+    },
+    /// Changes nothing, and only asks. With a pad, the answer also describes the agent's place in it.
+    Asked {
+        pad: Option<String>,
+    },
+    /// The host ran its hook.
+    Hook(HookEvent),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookEvent {
+    ConversationStarted,
+    ToolFinished,
+    TurnEnded,
+}
+
+/// What a command knows about who ran it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The host's own name for the conversation that ran the command.
+    pub conversation: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ack {
+    /// The command only inherited the agent's environment, so the relay ignored its report and tells it of nothing due.
+    pub is_stranger: bool,
+    /// The name that the agent was launched under, with `exec --as`.
+    pub name: Option<String>,
+    /// The names under which the agent has joined the pad in question.
+    pub authors: Vec<String>,
+    /// The sections of that pad that wake the agent and that it was not shown.
+    pub unread: Ranges,
+    pub due: Vec<Due>,
+    pub output: OutputLimit,
+}
+
+/// How much of a command's output the agent's host passes on to its model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OutputLimit {
+    /// Of stdout and stderr together. `None` is no limit.
+    pub bytes: Option<u32>,
+    /// How long a command must stay alive after printing to a terminal, or the host loses the end.
+    pub linger_ms: u32,
+}
+
+/// A pad with unread sections above `since`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Due {
+    pub pad: String,
+    pub since: u32,
+}
