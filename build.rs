@@ -6,4 +6,6 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     println!("cargo::rerun-if-changed=build.rs");
+    // Cargo would not otherwise notice a new host file.
+    println!("cargo::rerun-if-changed=src/host/builtin");
 }

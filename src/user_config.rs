@@ -1,11 +1,12 @@
-//! The user's `config.toml`.
+//! The user's `config.toml`, and the host files beside it.
 
 use crate::error::{Error, Result};
-use crate::host::Hosts;
+use crate::host::{Hosts, UserTable};
 use crate::store::locate::config_dir;
 use crate::wake::{brake::Budget, timings::Timings};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 pub struct UserConfig {
     pub notify_command: Option<String>,
@@ -24,19 +25,44 @@ struct File {
 }
 
 impl UserConfig {
-    pub fn path() -> std::path::PathBuf {
+    pub fn path() -> PathBuf {
         config_dir().join("config.toml")
     }
 
     pub fn load() -> Result<Self> {
         let path = Self::path();
-        let fault = |cause: String| Error::plain(format!("{}: {}", path.display(), cause.trim_end()));
-        let file: File = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => File::default(),
-            Err(error) => return Err(Error::io(path.display(), error)),
-            Ok(text) => toml::from_str(&text).map_err(|error| fault(error.to_string()))?,
-        };
-        let hosts = Hosts::new(file.hosts).map_err(fault)?;
+        let file: File = if is_absent(&path) { File::default() } else { read(&path)? };
+        let mut tables = host_files()?;
+        tables.extend(UserTable::all_in(file.hosts, &path.to_string_lossy()).map_err(Error::plain)?);
+        let hosts = Hosts::with(tables).map_err(Error::plain)?;
         Ok(Self { notify_command: file.notify_command, timings: file.timings, budget: file.brake, hosts })
     }
+}
+
+fn host_files() -> Result<Vec<UserTable>> {
+    let (folder, mut tables) = (config_dir().join("hosts"), Vec::new());
+    if is_absent(&folder) {
+        return Ok(tables);
+    }
+    let unreadable = |error| Error::io(folder.display(), error);
+    for entry in folder.read_dir().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        // Editors keep their lock files under names that start with a dot.
+        if let Some(name) =
+            entry.file_name().to_string_lossy().strip_suffix(".toml").filter(|name| !name.starts_with('.'))
+        {
+            let path = entry.path();
+            tables.push(UserTable { name: name.into(), keys: read(&path)?, source: path.display().to_string() });
+        }
+    }
+    Ok(tables)
+}
+
+fn is_absent(path: &Path) -> bool {
+    path.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = std::fs::read_to_string(path).map_err(|error| Error::io(path.display(), error))?;
+    toml::from_str(&text).map_err(|error| Error::plain(format!("{}: {}", path.display(), error.to_string().trim_end())))
 }

@@ -5,13 +5,15 @@ use super::Global;
 use super::output::Text;
 use crate::error::Result;
 use crate::pad::join;
+use crate::setup::Installer;
 use crate::store::{Report, Store, StoreReport};
+use crate::user_config::UserConfig;
 use crate::{control, relay};
 
 /// Check the installation and the store
 ///
-/// Says which store is in use and why, and lists faults: unknown config keys, unreadable pads, stray files, and
-/// sockets that nobody listens on. The exit code is 0 whatever it finds.
+/// Says which store is in use and why, and lists faults: unknown config keys, unreadable pads, stray files,
+/// unsafe approvals, and sockets that nobody listens on. The exit code is 0 whatever it finds.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad doctor
@@ -31,7 +33,9 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let report = Report::new(global.dir.as_deref(), self.content, |store, report| self.check_relays(store, report));
+        let mut report =
+            Report::new(global.dir.as_deref(), self.content, |store, report| self.check_relays(store, report));
+        report.verdict.extend(faults_of_hosts());
         global.output().print(&report, |text| {
             if !self.verdict || self.content {
                 print_facts(text, &report)?;
@@ -42,9 +46,6 @@ impl Doctor {
     }
 
     fn check_relays(&self, store: &Store, report: &mut Report) {
-        report
-            .verdict
-            .extend(crate::user_config::UserConfig::load().err().map(|fault| fault.message().replace('\n', " ")));
         let found = control::leftovers(store, self.fix);
         for leftover in
             found.map_err(|cause| report.verdict.push(format!("cannot check the relays: {cause}"))).unwrap_or_default()
@@ -59,6 +60,14 @@ impl Doctor {
                 report.orphan_sockets.push(path);
             }
         }
+    }
+}
+
+/// These do not depend on a store.
+fn faults_of_hosts() -> Vec<String> {
+    match UserConfig::load() {
+        Ok(config) => config.hosts.iter().filter_map(|host| Installer::of(host)?.unsafe_rule()).collect(),
+        Err(fault) => vec![fault.message().replace('\n', " ")],
     }
 }
 

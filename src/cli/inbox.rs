@@ -31,7 +31,7 @@ pub struct Inbox {
     /// Give up waiting after this long, with exit code 3; 0 never does
     #[arg(long, requires = "wait", value_name = "DURATION", value_parser = parse_duration)]
     timeout: Option<Duration>,
-    /// Report as this host's hook, as `scratchpad setup` installs it: claude, codex or gemini
+    /// Report as this host's hook, as `scratchpad setup` installs it
     #[arg(long, value_name = "HOST", conflicts_with = "wait")]
     pub(super) hook: Option<String>,
 }

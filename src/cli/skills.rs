@@ -144,7 +144,9 @@ impl Skills {
 pub fn install(path: &Path, force: bool) -> Result<bool> {
     let failed = |cause| Error::io(format_args!("cannot write {}", path.display()), cause);
     match fs::read(path) {
-        Ok(present) if present == SKILL.as_bytes() => return Ok(false),
+        Ok(present) if present == SKILL.as_bytes() || present == crate::setup::stamped_skill(SKILL).as_bytes() => {
+            return Ok(false);
+        }
         Ok(_) if !force => return Err(Error::plain(format!("{} differs; pass --force to replace it", path.display()))),
         Err(cause) if cause.kind() != ErrorKind::NotFound => return Err(failed(cause)),
         _ => {}

@@ -1,15 +1,27 @@
 //! Known agents, as data.
 
+mod hook;
+mod launch;
+mod load;
 pub mod prompt;
+mod resume;
+mod setup;
 mod status;
+mod template;
 
+pub use hook::Hook;
+pub use launch::{Adapter, Launch, LaunchSettings};
+pub use load::UserTable;
+pub use resume::Resume;
+pub use setup::{RuleFile, Setup};
 pub use status::Veto;
+pub use template::{HomePath, fill};
 
 use crate::pad::time::duration;
 use prompt::Prompt;
 use scratchpad_proto::OutputLimit;
 use serde::Deserialize;
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 /// Programs that run the agent named by a later argument.
 const RUNNERS: [&str; 8] = ["node", "npx", "bun", "bunx", "deno", "pnpx", "env", "nice"];
@@ -35,9 +47,11 @@ pub struct Host {
     /// How long a command must outlive its output.
     #[serde(deserialize_with = "duration")]
     linger: Duration,
-    pub launch: Option<LaunchStyle>,
+    pub launch: Option<Launch>,
     pub arguments: Arguments,
     pub resume: Option<Resume>,
+    pub hook: Option<Hook>,
+    pub setup: Option<Setup>,
 }
 
 impl Default for Host {
@@ -59,16 +73,10 @@ impl Default for Host {
             launch: None,
             arguments: Arguments::default(),
             resume: None,
+            hook: None,
+            setup: None,
         }
     }
-}
-
-/// How a host is given its own environment and a writable store.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LaunchStyle {
-    Claude,
-    Codex,
 }
 
 /// Enough of a host's command line to tell an option's value from an initial prompt.
@@ -79,20 +87,6 @@ pub struct Arguments {
     pub lists: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Resume {
-    pub arguments: Vec<String>,
-    pub new: Vec<String>,
-    pub variable: Option<String>,
-    pub replaces: Vec<String>,
-    pub prompts: Vec<String>,
-    pub stored: Option<String>,
-    pub open_file: bool,
-    /// Where the first line of a stored file names the conversation that it is part of, as a JSON pointer.
-    pub root_id: Option<String>,
-}
-
 impl Host {
     pub fn output_limit(&self) -> OutputLimit {
         OutputLimit {
@@ -100,36 +94,65 @@ impl Host {
             linger_ms: self.linger.as_millis() as u32,
         }
     }
+
+    /// Refuses what would fail later, or silently do nothing. A refusal starts with the key at fault.
+    fn check(&self) -> Result<(), String> {
+        self.prompt
+            .check()
+            .map_err(|cause| format!("prompt, which every host that is not built in must give, {cause}"))?;
+        let is_program = |name: &String| !name.is_empty() && program_name(name) == name;
+        require(
+            self.commands.iter().all(is_program),
+            "commands takes bare program names, with no folder, version or `.js`",
+        )?;
+        for (key, signs) in [
+            ("busy_states", &self.busy_states),
+            ("dialog_states", &self.dialog_states),
+            ("busy_titles", &self.busy_titles),
+            ("dialog_titles", &self.dialog_titles),
+        ] {
+            require(!signs.contains(&String::new()), &format!("{key} has an empty text; take it out"))?;
+        }
+        require(self.paste_limit > 0, "paste_limit must be above 0")?;
+        require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
+        self.resume.iter().try_for_each(Resume::check)?;
+        self.hook.iter().try_for_each(|hook| hook.check(&self.name))?;
+        self.launch.iter().try_for_each(Launch::check)?;
+        self.setup.iter().try_for_each(|setup| setup.check(self.hook.as_ref()))
+    }
+}
+
+fn require(holds: bool, refusal: &str) -> Result<(), String> {
+    holds.then_some(()).ok_or_else(|| refusal.into())
+}
+
+fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && !name.contains(['=', '$', '\0'])
 }
 
 #[derive(Clone, Debug)]
 pub struct Hosts(Vec<Host>);
 
 impl Hosts {
-    /// The built-in tables, with the user's keys laid over them.
-    pub fn new(additions: toml::Table) -> Result<Self, String> {
-        let mut tables: BTreeMap<String, toml::Table> =
-            toml::from_str(include_str!("hosts.toml")).expect("the built-in tables are tested");
-        for (name, keys) in additions {
-            let toml::Value::Table(keys) = keys else { return Err(format!("hosts.{name} must be a table")) };
-            tables.entry(name).or_default().extend(keys);
-        }
-        let hosts = tables.into_iter().map(|(name, table)| {
-            let host: Host = table.try_into().map_err(|error| format!("hosts.{name}: {error}"))?;
-            host.prompt.check().map_err(|error| {
-                format!("hosts.{name}.prompt, which every host but claude, codex and gemini must give, {error}")
-            })?;
-            Ok(Host { name, ..host })
-        });
-        hosts.collect::<Result<_, _>>().map(Self)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &Host> {
         self.0.iter()
     }
 
     pub fn named(&self, name: &str) -> Option<&Host> {
         self.iter().find(|host| host.name == name)
+    }
+
+    /// The named host's table under `key`, such as its `setup`. A refusal lists the hosts that have one.
+    pub fn part<'a, T>(
+        &'a self,
+        name: &str,
+        key: &str,
+        part_of: impl Fn(&'a Host) -> Option<&'a T>,
+    ) -> Result<(&'a Host, &'a T), String> {
+        self.named(name).and_then(|host| Some((host, part_of(host)?))).ok_or_else(|| {
+            let names = self.iter().filter(|host| part_of(host).is_some()).map(|host| &host.name);
+            format!("no host named {name:?} has a `{key}` table; these do: {}", crate::pad::join(names, ", "))
+        })
     }
 
     /// The host that a command line starts.
@@ -171,7 +194,7 @@ mod tests {
         let with = |text| Hosts::new(toml::from_str(text).unwrap());
         let hosts = with("codex.paste_limit = 90").unwrap();
         let codex = hosts.named("codex").unwrap();
-        assert_eq!((codex.paste_limit, codex.launch), (90, Some(LaunchStyle::Codex)));
+        assert_eq!((codex.paste_limit, codex.launch.as_ref().unwrap().adapter), (90, Some(Adapter::Codex)));
         assert!(with("codex.past_limit = 90").unwrap_err().contains("past_limit"));
         assert!(with("mine.commands = ['mine']").unwrap_err().contains("hosts.mine.prompt"));
     }

@@ -65,11 +65,11 @@ impl Relay {
         self.publish();
         let screen = &self.waker.view.screen;
         let report = match self.agent.status.filter(|status| !status.success()) {
-            None => Ok(Started { pid: std::process::id(), notes: self.launcher.additions.notes.clone() }),
+            None => Ok(Started { pid: std::process::id(), notes: self.launcher.notes().to_vec() }),
             Some(status) => {
                 // Before the caller hears, so that the name is free again.
                 self.presence = None;
-                let message = format!("{} ended at once with {status}\n{}", self.launcher.words[0], screen.text());
+                let message = format!("{} ended at once with {status}\n{}", self.launcher.words()[0], screen.text());
                 Err((message.trim_end().into(), status.code().map_or(1, |code| code as u8)))
             }
         };

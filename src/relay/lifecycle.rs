@@ -206,7 +206,7 @@ impl Relay {
         match spawned {
             Ok(agent) => {
                 tracing::info!("restarted as pid {}", agent.job.pid);
-                self.launcher.additions.notes.iter().for_each(|note| tracing::warn!("{note}"));
+                self.launcher.notes().iter().for_each(|note| tracing::warn!("{note}"));
                 (self.agent, self.life.stage, self.told.stale) = (agent, Stage::Running, true);
                 self.life.restarts += 1;
                 self.waker.agent_restarted(Screen::new(self.size.rows, self.size.columns, now));

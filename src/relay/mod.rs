@@ -38,7 +38,7 @@ use std::time::Instant;
 
 /// Removes what a relay that was killed had outside the store.
 pub fn remove_private_files(relay_id: &str) {
-    drop(launch::Private::of(relay_id));
+    drop(launch::LaunchFolder::of(relay_id));
 }
 
 struct Relay {

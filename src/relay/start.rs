@@ -1,6 +1,6 @@
 //! Setting a relay up.
 
-use super::launch::{Launcher, Private, Start};
+use super::launch::{LaunchFolder, Launcher, Start};
 use super::record::{Declared, Membership, Record};
 use super::{Relay, agent::Agent, alerts::Alerts, cast::Cast, detach::Caller, lifecycle::Life, mailbox::Mailbox};
 use super::{
@@ -76,7 +76,7 @@ impl Relay {
             Presence::create(&store, &Status { pid, name, command, detached, ..Status::default() })?;
         let secret = Secret::new()?;
         let address = format!("{}#{}", presence.files.socket().display(), secret.text);
-        let private = Private::of(&presence.files.id);
+        let private = LaunchFolder::of(&presence.files.id);
         let mut launcher =
             Launcher::new(options.command, options.host.clone(), options.plain, &store, address, private);
         let start = match &options.earlier {
@@ -85,10 +85,10 @@ impl Relay {
             _ => Start::Untouched,
         };
         let earlier = options.earlier.unwrap_or_default();
-        launcher.conversation = earlier.conversation;
+        launcher.set_conversation(earlier.conversation);
         let command = launcher.command(start)?;
         if !detached {
-            launcher.additions.notes.iter().for_each(|note| eprintln!("warning: {note}"));
+            launcher.notes().iter().for_each(|note| eprintln!("warning: {note}"));
         }
         let record = |path: PathBuf| {
             Cast::create(&path, size).map_err(|error| Error::io(format!("cannot record to {}", path.display()), error))
@@ -96,7 +96,7 @@ impl Relay {
         let cast = options.record.map(record).transpose()?;
         let agent = Agent::spawn(command, size, &line_settings, poll.registry())?;
         terminal.iter_mut().for_each(Terminal::take);
-        tracing::info!("started {} as pid {}", launcher.words[0], agent.job.pid);
+        tracing::info!("started {} as pid {}", launcher.words()[0], agent.job.pid);
 
         let mut pads = Pads::new(store.clone(), options.wake_for);
         pads.watcher.add(&presence.files.path(MAIL));

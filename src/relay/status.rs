@@ -43,13 +43,13 @@ impl Relay {
             .watcher
             .polling()
             .map(|every| format!("file events are not available, so pads are polled every {every:?}"));
-        let notes = self.launcher.additions.notes.iter().chain(self.pads.problems()).cloned();
+        let notes = self.launcher.notes().iter().chain(self.pads.problems()).cloned();
         Status {
             pid: std::process::id(),
             name: self.name.clone(),
             machine: None,
-            command: self.launcher.words.clone(),
-            additions: self.launcher.additions.shown.clone(),
+            command: self.launcher.words().to_vec(),
+            additions: self.launcher.additions().to_vec(),
             detached: self.detached,
             agent: if self.agent.stopped { AgentState::Stopped } else { AgentState::default() },
             restarts: self.life.restarts,
@@ -123,9 +123,9 @@ impl Relay {
             })
         });
         let record = Record {
-            command: self.launcher.words.clone(),
+            command: self.launcher.words().to_vec(),
             folder: std::env::current_dir().unwrap_or_default(),
-            conversation: self.launcher.conversation.clone(),
+            conversation: self.launcher.conversation().map(str::to_owned),
             launched_on: self.told.record.launched_on.clone(),
             declared: self.told.record.declared.clone(),
             pads: pads.collect(),
@@ -170,7 +170,7 @@ impl Relay {
     }
 
     pub(super) fn alert(&mut self, text: &str) {
-        let program = program_name(&self.launcher.words[program_index(&self.launcher.words)]);
+        let program = program_name(&self.launcher.words()[program_index(self.launcher.words())]);
         self.alerts.raise(&self.name.clone().unwrap_or(format!("{program} (pid {})", std::process::id())), text);
         self.show_alert();
     }

@@ -20,18 +20,10 @@ const APPROVED: [&str; 14] = [
     "scratchpad pad post",
 ];
 
-pub fn claude() -> impl Iterator<Item = String> {
-    APPROVED.into_iter().map(|command| format!("Bash({command} *)"))
-}
-
-pub fn codex() -> String {
-    let rule = |command: &str| {
-        format!("prefix_rule(pattern={}, decision=\"allow\")\n", json!(command.split(' ').collect::<Vec<_>>()))
-    };
-    format!("# Written by `scratchpad setup codex`.\n{}", APPROVED.map(rule).concat())
-}
-
-pub fn gemini() -> String {
-    let prefixes = APPROVED.map(|command| format!("  \"{command}\",\n")).concat();
-    include_str!("gemini-policy.toml").replace("  # {commands}\n", &prefixes)
+/// The host's template, filled in for each approved command.
+pub fn written_as(template: &str) -> [String; APPROVED.len()] {
+    APPROVED.map(|command| {
+        let words = json!(command.split(' ').collect::<Vec<_>>()).to_string();
+        template.replace("{command}", command).replace("{words}", &words)
+    })
 }

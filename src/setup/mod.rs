@@ -4,134 +4,135 @@
 mod approvals;
 mod change;
 mod settings;
+mod stamp;
 
 pub use change::Change;
 
 use crate::error::Result;
-use crate::store::locate::variable;
-use crate::sys::user_dirs;
-use serde_json::{Value, json};
+use crate::host::{Hook, Host, Hosts, RuleFile, Setup};
+use scratchpad_proto::HookEvent;
 use settings::Entry;
 use std::path::PathBuf;
-
-/// Fires on every new, resumed or cleared conversation, so the relay knows which one to come back to.
-pub const SESSION_START: &str = "SessionStart";
-/// Names the file, private to one launch, in which the hook keeps the pointer that it gave last.
-pub const HOOK_MEMORY_VARIABLE: &str = "SCRATCHPAD_HOOK_MEMORY";
-const HOOK_SECONDS: u32 = 10;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-}
 
 #[derive(Clone, Copy)]
 pub struct Request {
     pub undo: bool,
-    /// Also replace or remove a file of ours that has other contents.
+    /// Also replace or remove a file of ours that the user has edited.
     pub force: bool,
 }
 
 #[derive(Default)]
 pub struct Plan {
     pub changes: Vec<Change>,
-    /// Files under our names that were edited, or written by another version.
+    /// Files under our names that the user has edited.
     pub kept: Vec<PathBuf>,
 }
 
-impl Agent {
-    pub fn named(name: &str) -> Option<Self> {
-        clap::ValueEnum::from_str(name, false).ok()
+/// Sets up one host, and tells what is set up already.
+pub struct Installer<'a> {
+    host: &'a Host,
+    table: &'a Setup,
+}
+
+/// The skill as `setup` writes it.
+pub fn stamped_skill(skill: &str) -> String {
+    stamp::stamped(&format!("{skill}\n<!-- {{stamp}} -->\n"))
+}
+
+impl<'a> Installer<'a> {
+    pub fn new(host: &'a Host, table: &'a Setup) -> Self {
+        Self { host, table }
     }
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-        }
-    }
-
-    pub fn after_tool_event(self) -> &'static str {
-        if self == Self::Gemini { "AfterTool" } else { "PostToolUse" }
-    }
-
-    /// One element of an event's list in the host's `hooks` object.
-    pub fn hook(self) -> Value {
-        // The host also runs it outside `exec`, where the program may not be on the PATH.
-        let command = format!("scratchpad inbox --hook {} 2>/dev/null || true", self.name());
-        let timeout = if self == Self::Gemini { HOOK_SECONDS * 1000 } else { HOOK_SECONDS };
-        json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] })
+    /// `None` for a host without a `setup` table.
+    pub fn of(host: &'a Host) -> Option<Self> {
+        Some(Self::new(host, host.setup.as_ref()?))
     }
 
     /// Reads every file and writes none, so that a fault in one leaves all as they are.
-    pub fn plan(self, skill: &str, request: Request) -> Result<Plan> {
+    pub fn plan(&self, skill: &str, request: Request, all_hosts: &Hosts) -> Result<Plan> {
         let mut plan = Plan::default();
-        let skill = (!(request.undo && self.shares_skill())).then(|| (self.skill_file(), skill.to_owned()));
-        for (path, text) in skill.into_iter().chain(self.rules_file()) {
+        let skill_file = self.skill_file().filter(|_| !(request.undo && self.shares_skill(all_hosts)));
+        let rules = self.table.rules.as_ref().map(|rules| (rules.file.path(), self.rules_text(rules)));
+        for (path, text) in skill_file.map(|path| (path, stamped_skill(skill))).into_iter().chain(rules) {
             let mut change = Change::of(path)?;
-            if change.before.as_ref().is_some_and(|present| *present != text) && !request.force {
-                plan.kept.push(change.path);
-            } else {
+            // `skills install` writes the skill without a stamp.
+            let is_ours = |present: &String| *present == text || present == skill || stamp::is_unedited(present);
+            if request.force || change.before.as_ref().is_none_or(is_ours) {
                 change.after = (!request.undo).then_some(text);
                 plan.changes.push(change);
+            } else {
+                plan.kept.push(change.path);
             }
         }
-        plan.changes.push(settings::edit(Change::of(self.settings_file())?, &self.entries(), request.undo)?);
+        if let Some(settings) = &self.table.settings {
+            let approvals = settings.approvals_at.iter().flat_map(|list| {
+                self.approvals().into_iter().map(|approval| Entry::new(list.split('.'), approval.into(), None))
+            });
+            let entries: Vec<_> = approvals.chain(self.hooks(|_| true)).collect();
+            plan.changes.push(settings::edit(Change::of(settings.file.path())?, &entries, request.undo)?);
+        }
         plan.changes.retain(|change| change.before != change.after);
         Ok(plan)
     }
 
-    pub fn reports_conversations(self) -> bool {
-        let entry = [Entry::new("hooks", SESSION_START, self.hook())];
-        let added = Change::of(self.settings_file()).and_then(|file| settings::edit(file, &entry, false));
+    /// Whether `setup` would add a hook that tells of a new conversation.
+    pub fn lacks_conversation_hook(&self) -> bool {
+        !self.has_all(&self.hooks(|event| event == HookEvent::ConversationStarted))
+    }
+
+    /// A warning, if the installed rules approve more than pads.
+    pub fn unsafe_rule(&self) -> Option<String> {
+        let rules = self.table.rules.as_ref()?;
+        let (path, name) = (rules.file.path(), &self.host.name);
+        let text = std::fs::read_to_string(&path).ok()?;
+        let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        let piece = lines.find_map(|line| rules.unsafe_pieces.iter().find(|piece| line.contains(*piece)))?;
+        let remedy = match stamp::is_unedited(&text) {
+            true => format!("`scratchpad setup {name}` replaces it"),
+            false => {
+                format!("delete the rule with `{piece}`, or give up your edits with `scratchpad setup {name} --force`")
+            }
+        };
+        Some(format!("{} has an unsafe rule, which lets a post run commands without asking; {remedy}", path.display()))
+    }
+
+    fn approvals(&self) -> Vec<String> {
+        self.table.approval.iter().flat_map(|template| approvals::written_as(template)).collect()
+    }
+
+    fn rules_text(&self, rules: &RuleFile) -> String {
+        stamp::stamped(&rules.text.replace("{approvals}", &self.approvals().join("\n")))
+    }
+
+    fn hooks(&self, is_wanted: impl Fn(HookEvent) -> bool) -> Vec<Entry> {
+        let (Some(settings), Some(hook)) = (&self.table.settings, &self.host.hook) else { return Vec::new() };
+        let entry = |event: &String| {
+            let list = settings.hooks_at.split('.').chain([event.as_str()]);
+            Entry::new(list, hook.entry(&self.host.name), Some(Hook::command(&self.host.name)))
+        };
+        settings.hooks.iter().filter(|name| hook.event_named(name).is_some_and(&is_wanted)).map(entry).collect()
+    }
+
+    fn has_all(&self, entries: &[Entry]) -> bool {
+        let Some(settings) = self.table.settings.as_ref().filter(|_| !entries.is_empty()) else { return true };
+        let added = Change::of(settings.file.path()).and_then(|file| settings::edit(file, entries, false));
         added.is_ok_and(|change| change.before == change.after)
     }
 
-    fn settings_file(self) -> PathBuf {
-        self.folder().join(if self == Self::Codex { "hooks.json" } else { "settings.json" })
+    fn skill_file(&self) -> Option<PathBuf> {
+        Some(self.table.skills.as_ref()?.path().join("scratchpad/SKILL.md"))
     }
 
-    fn entries(self) -> Vec<Entry> {
-        let hooks = [SESSION_START, self.after_tool_event()].map(|event| Entry::new("hooks", event, self.hook()));
-        let rules = approvals::claude().filter(|_| self == Self::Claude);
-        rules.map(|rule| Entry::new("permissions", "allow", rule.into())).chain(hooks).collect()
-    }
-
-    fn rules_file(self) -> Option<(PathBuf, String)> {
-        match self {
-            Self::Claude => None,
-            Self::Codex => Some((self.folder().join("rules/scratchpad.rules"), approvals::codex())),
-            Self::Gemini => Some((self.folder().join("policies/scratchpad.toml"), approvals::gemini())),
-        }
-    }
-
-    fn skill_file(self) -> PathBuf {
-        let folder = match self {
-            Self::Claude => self.folder(),
-            Self::Codex => user_dirs::home().join(".agents"),
-            Self::Gemini => self.folder().with_file_name(".agents"),
-        };
-        folder.join("skills/scratchpad/SKILL.md")
+    fn is_set_up(&self) -> bool {
+        let hooks = self.hooks(|_| true);
+        self.table.rules.as_ref().is_some_and(|rules| rules.file.path().exists())
+            || !hooks.is_empty() && self.has_all(&hooks)
     }
 
     /// Whether another host that is set up reads the same file.
-    fn shares_skill(self) -> bool {
-        [Self::Codex, Self::Gemini].into_iter().any(|other| {
-            other != self
-                && other.skill_file() == self.skill_file()
-                && other.rules_file().is_some_and(|(path, _)| path.exists())
-        })
-    }
-
-    fn folder(self) -> PathBuf {
-        let chosen = |name| variable(name).map(PathBuf::from);
-        match self {
-            Self::Claude => chosen("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user_dirs::home().join(".claude")),
-            Self::Codex => chosen("CODEX_HOME").unwrap_or_else(|| user_dirs::home().join(".codex")),
-            Self::Gemini => chosen("GEMINI_CLI_HOME").unwrap_or_else(user_dirs::home).join(".gemini"),
-        }
+    fn shares_skill(&self, all_hosts: &Hosts) -> bool {
+        let mut others = all_hosts.iter().filter(|other| other.name != self.host.name).filter_map(Installer::of);
+        others.any(|other| other.skill_file() == self.skill_file() && other.is_set_up())
     }
 }

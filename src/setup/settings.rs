@@ -6,11 +6,13 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-/// One element of the list at `section.list`.
+/// One element of a list.
 pub struct Entry {
-    section: &'static str,
-    list: &'static str,
+    /// The keys that lead to the list. There is at least one.
+    keys: Vec<String>,
     value: Value,
+    /// If it is a hook, the command that it runs.
+    command: Option<String>,
 }
 
 pub fn edit(change: Change, entries: &[Entry], undo: bool) -> Result<Change> {
@@ -36,15 +38,18 @@ pub fn edit(change: Change, entries: &[Entry], undo: bool) -> Result<Change> {
 }
 
 impl Entry {
-    pub fn new(section: &'static str, list: &'static str, value: Value) -> Self {
-        Self { section, list, value }
+    pub fn new<'a>(keys: impl Iterator<Item = &'a str>, value: Value, command: Option<String>) -> Self {
+        Self { keys: keys.map(str::to_owned).collect(), value, command }
     }
 
     fn add_to(&self, root: &CstObject) -> Result<(), String> {
-        let section = property(root, self.section, CstInputValue::Object(Vec::new())).object_value();
-        let section = section.ok_or_else(|| format!("`{}` is not an object", self.section))?;
-        let list = property(&section, self.list, CstInputValue::Array(Vec::new())).array_value();
-        let list = list.ok_or_else(|| format!("`{}.{}` is not a list", self.section, self.list))?;
+        let (mut object, last) = (root.clone(), self.keys.len() - 1);
+        for (depth, key) in self.keys[..last].iter().enumerate() {
+            let inner = property(&object, key, CstInputValue::Object(Vec::new())).object_value();
+            object = inner.ok_or_else(|| format!("`{}` is not an object", self.keys[..=depth].join(".")))?;
+        }
+        let list = property(&object, &self.keys[last], CstInputValue::Array(Vec::new())).array_value();
+        let list = list.ok_or_else(|| format!("`{}` is not a list", self.keys.join(".")))?;
         if !list.elements().iter().any(|element| self.is(element)) {
             if list.elements().is_empty() {
                 list.ensure_multiline();
@@ -54,17 +59,21 @@ impl Entry {
         Ok(())
     }
 
-    /// A list or section that this leaves blank goes too.
+    /// A list or object that this leaves blank goes too.
     fn remove_from(&self, root: &CstObject) {
-        let Some(section) = last_named(root, self.section) else { return };
-        let Some(list) = section.object_value().and_then(|section| last_named(&section, self.list)) else { return };
-        let elements = list.array_value().map(|list| list.elements()).unwrap_or_default();
-        let ours: Vec<_> = elements.into_iter().filter(|element| self.is(element)).collect();
+        let (mut object, mut properties) = (Some(root.clone()), Vec::new());
+        for key in &self.keys {
+            let Some(property) = object.and_then(|object| last_named(&object, key)) else { return };
+            object = property.object_value();
+            properties.push(property);
+        }
+        let list = properties.last().and_then(CstObjectProp::array_value);
+        let ours: Vec<_> = list.iter().flat_map(|list| list.elements()).filter(|element| self.is(element)).collect();
         if ours.is_empty() {
             return;
         }
         ours.into_iter().for_each(CstNode::remove);
-        for emptied in [list, section] {
+        for emptied in properties.into_iter().rev() {
             let is_blank = |node: &CstNode| node.is_token() || node.is_whitespace() || node.is_newline();
             if emptied.value().is_some_and(|value| value.children().iter().all(is_blank)) {
                 emptied.remove();
@@ -74,11 +83,18 @@ impl Entry {
 
     /// A hook is ours by its command, whatever timeout or matcher the user has given it since.
     fn is(&self, element: &CstNode) -> bool {
-        let identity = |value: &Value| match value["hooks"].as_array().map(Vec::as_slice) {
-            Some([only]) => only["command"].clone(),
-            _ => value.clone(),
-        };
-        element.to_serde_value().is_some_and(|value| identity(&value) == identity(&self.value))
+        element.to_serde_value().is_some_and(|value| {
+            value == self.value || self.command.as_ref().is_some_and(|command| runs_only(&value, command))
+        })
+    }
+}
+
+/// A list in which the user has put a second hook beside ours is theirs.
+fn runs_only(hook: &Value, command: &str) -> bool {
+    match hook {
+        Value::Object(fields) => fields.values().any(|field| runs_only(field, command)),
+        Value::Array(items) => matches!(&items[..], [only] if runs_only(only, command)),
+        _ => hook == command,
     }
 }
 

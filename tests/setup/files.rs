@@ -1,4 +1,5 @@
-use crate::home::Home;
+use crate::files_in;
+use crate::support::Home;
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -15,25 +16,25 @@ fn a_fresh_home_gets_three_things_once_and_undo_leaves_no_file() {
         ("codex", &[SKILL, ".codex/hooks.json", ".codex/rules/scratchpad.rules"]),
         ("gemini", &[SKILL, ".gemini/policies/scratchpad.toml", ".gemini/settings.json"]),
     ] {
-        let home = Home::new();
-        let preview = home.ok(&["setup", host, "--dry-run"]);
-        assert!(preview.contains(&format!("inbox --hook {host}")) && home.files().is_empty(), "{preview}");
-        let shown = home.ok(&["setup", host]);
-        assert_eq!(home.files(), files);
+        let home = Home::with_default_timings();
+        let preview = home.sh(&format!("scratchpad setup {host} --dry-run")).ok();
+        assert!(preview.contains(&format!("inbox --hook {host}")) && files_in(&home).is_empty(), "{preview}");
+        let shown = home.sh(&format!("scratchpad setup {host}")).ok();
+        assert_eq!(files_in(&home), files);
         assert!(files.iter().all(|file| shown.contains(file)), "{shown}");
-        assert_eq!(home.ok(&["setup", host]), "nothing to change\n");
-        home.ok(&["setup", host, "--undo", "--dry-run"]);
-        assert_eq!(home.files(), files);
-        home.ok(&["setup", host, "--undo"]);
-        assert_eq!(home.files(), [""; 0]);
-        assert_eq!(home.ok(&["setup", host, "--undo"]), "nothing to change\n");
+        assert_eq!(home.sh(&format!("scratchpad setup {host}")).ok(), "nothing to change\n");
+        home.sh(&format!("scratchpad setup {host} --undo --dry-run")).ok();
+        assert_eq!(files_in(&home), files);
+        home.sh(&format!("scratchpad setup {host} --undo")).ok();
+        assert_eq!(files_in(&home), [""; 0]);
+        assert_eq!(home.sh(&format!("scratchpad setup {host} --undo")).ok(), "nothing to change\n");
     }
 }
 
 #[test]
 fn only_reading_and_posting_is_approved_and_each_is_a_real_command() {
-    let home = Home::new();
-    home.ok(&["setup", "claude"]);
+    let home = Home::with_default_timings();
+    home.sh("scratchpad setup claude").ok();
     let settings: Value = serde_json::from_str(&home.read(CLAUDE)).unwrap();
     let rules = settings["permissions"]["allow"].as_array().unwrap().iter().map(|rule| rule.as_str().unwrap());
     let commands: Vec<_> =
@@ -42,7 +43,7 @@ fn only_reading_and_posting_is_approved_and_each_is_a_real_command() {
     for command in commands {
         let harmless = command.starts_with("pad ") || ["inbox", "notification"].contains(&command);
         assert!(harmless && !["pad delete", "pad purge", "pad rules"].contains(&command), "{command}");
-        home.ok(&command.split(' ').chain(["--help"]).collect::<Vec<_>>());
+        home.sh(&format!("scratchpad {command} --help")).ok();
     }
 }
 
@@ -53,9 +54,9 @@ fn the_users_own_text_survives_and_undo_restores_every_byte() {
                \t\t\t{ \"hooks\": [{ \"command\": \"true\" }] }\n\t\t]\n\t}\n}";
     for (host, path) in SETTINGS {
         for text in [format!("{own}\n"), own.replace('\n', "\r\n"), format!("\u{feff}{own}")] {
-            let home = Home::new();
+            let home = Home::with_default_timings();
             home.write(path, &text);
-            assert!(!home.ok(&["setup", host]).contains("s3cret"));
+            assert!(!home.sh(&format!("scratchpad setup {host}")).ok().contains("s3cret"));
             let edited = home.read(path);
             let mut rest = edited.chars();
             assert!(text.chars().all(|own| rest.any(|kept| kept == own)), "more than insertions:\n{edited}");
@@ -64,7 +65,7 @@ fn the_users_own_text_survives_and_undo_restores_every_byte() {
                 edited.matches('\r').count(),
                 if text.contains('\r') { edited.matches('\n').count() } else { 0 }
             );
-            home.ok(&["setup", host, "--undo"]);
+            home.sh(&format!("scratchpad setup {host} --undo")).ok();
             assert_eq!(home.read(path), text);
         }
     }
@@ -73,9 +74,9 @@ fn the_users_own_text_survives_and_undo_restores_every_byte() {
 #[test]
 fn blank_compact_and_repeated_contents_become_json_with_the_hook_in_force() {
     for text in ["", " \n", "{}", r#"{"model":"x","hooks":{"Stop":[]}}"#, r#"{"hooks":{},"hooks":{"Stop":[]}}"#] {
-        let home = Home::new();
+        let home = Home::with_default_timings();
         home.write(CLAUDE, text);
-        home.ok(&["setup", "claude"]);
+        home.sh("scratchpad setup claude").ok();
         let settings: Value = serde_json::from_str(&home.read(CLAUDE)).unwrap();
         assert_eq!(settings["hooks"]["PostToolUse"][0]["hooks"][0]["type"], "command", "{text}");
     }
@@ -90,24 +91,25 @@ fn a_file_that_cannot_be_understood_is_named_and_nothing_is_written() {
         (b"{\"permissions\": {\"allow\": \"Bash\"}}", "`permissions.allow` is not a list"),
         (b"\xff\xfe{\0}\0", "UTF-8"),
     ] {
-        let home = Home::new();
-        let path = home.write(CLAUDE, text);
-        let error = home.error(&["setup", "claude"]);
+        let home = Home::with_default_timings();
+        home.write(CLAUDE, text);
+        let error = home.sh("scratchpad setup claude").exits(1);
         assert!(error.contains(CLAUDE) && error.contains(cause), "{error}");
-        assert_eq!((home.files(), fs::read(path).unwrap()), (vec![CLAUDE.to_owned()], text.to_vec()));
+        assert_eq!((files_in(&home), fs::read(home.path(CLAUDE)).unwrap()), (vec![CLAUDE.to_owned()], text.to_vec()));
     }
 }
 
 #[test]
 fn a_symlink_stays_one_and_its_target_keeps_its_mode() {
-    let home = Home::new();
-    let target = home.write("dotfiles/claude.json", "{}\n");
+    let home = Home::with_default_timings();
+    let target = home.path("dotfiles/claude.json");
+    home.write("dotfiles/claude.json", "{}\n");
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
-    fs::create_dir(home.root.join(".claude")).unwrap();
-    symlink(&target, home.root.join(CLAUDE)).unwrap();
-    for (arguments, hooked) in [(&["setup", "claude"][..], true), (&["setup", "claude", "--undo"], false)] {
-        home.ok(arguments);
-        assert!(home.root.join(CLAUDE).is_symlink());
+    fs::create_dir(home.path(".claude")).unwrap();
+    symlink(&target, home.path(CLAUDE)).unwrap();
+    for (command, hooked) in [("scratchpad setup claude", true), ("scratchpad setup claude --undo", false)] {
+        home.sh(command).ok();
+        assert!(home.path(CLAUDE).is_symlink());
         assert_eq!(home.read("dotfiles/claude.json").contains("--hook"), hooked);
         assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     }
@@ -115,28 +117,28 @@ fn a_symlink_stays_one_and_its_target_keeps_its_mode() {
 
 #[test]
 fn an_edited_skill_is_kept_unless_forced_and_a_tuned_hook_is_not_doubled() {
-    let home = Home::new();
-    home.ok(&["setup", "codex"]);
+    let home = Home::with_default_timings();
+    home.sh("scratchpad setup codex").ok();
     let (skill, tuned) = (home.read(SKILL), home.read(".codex/hooks.json").replace(": 10", ": 99"));
     home.write(SKILL, "mine");
     home.write(".codex/hooks.json", &tuned);
-    assert!(String::from_utf8_lossy(&home.run(&["setup", "codex"]).stderr).contains("--force"));
+    assert!(home.sh("scratchpad setup codex").err.contains("--force"));
     assert_eq!(home.read(".codex/hooks.json"), tuned);
-    home.ok(&["setup", "codex", "--undo"]);
-    assert_eq!((home.files(), home.read(SKILL)), (vec![SKILL.to_owned()], "mine".into()));
-    home.ok(&["setup", "codex", "--force"]);
+    home.sh("scratchpad setup codex --undo").ok();
+    assert_eq!((files_in(&home), home.read(SKILL)), (vec![SKILL.to_owned()], "mine".into()));
+    home.sh("scratchpad setup codex --force").ok();
     assert_eq!(home.read(SKILL), skill);
 }
 
 #[test]
 fn the_skill_that_two_hosts_share_goes_with_the_last_of_them() {
-    let home = Home::new();
-    home.ok(&["setup", "codex"]);
-    home.ok(&["setup", "gemini"]);
-    home.ok(&["setup", "codex", "--undo"]);
-    assert!(home.files().contains(&SKILL.to_owned()));
-    home.ok(&["setup", "gemini", "--undo"]);
-    assert_eq!(home.files(), [""; 0]);
+    let home = Home::with_default_timings();
+    home.sh("scratchpad setup codex").ok();
+    home.sh("scratchpad setup gemini").ok();
+    home.sh("scratchpad setup codex --undo").ok();
+    assert!(files_in(&home).contains(&SKILL.to_owned()));
+    home.sh("scratchpad setup gemini --undo").ok();
+    assert_eq!(files_in(&home), [""; 0]);
 }
 
 #[test]
@@ -146,10 +148,8 @@ fn each_hosts_variable_moves_its_folder() {
         ("codex", "CODEX_HOME", "moved/hooks.json"),
         ("gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json"),
     ] {
-        let home = Home::new();
-        assert!(
-            home.command(&["setup", host]).env(variable, home.root.join("moved")).output().unwrap().status.success()
-        );
-        assert!(home.read(file).contains("--hook") && !home.root.join(format!(".{host}")).exists());
+        let home = Home::with_default_timings();
+        home.sh(&format!("{variable}=$HOME/moved scratchpad setup {host}")).ok();
+        assert!(home.read(file).contains("--hook") && !home.path(&format!(".{host}")).exists());
     }
 }

@@ -1,4 +1,4 @@
-use crate::home::Home;
+use crate::support::Home;
 use serde_json::{Value, json};
 
 const ID: &str = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000";
@@ -6,13 +6,20 @@ const ID: &str = "0199aaaa-bbbb-7ccc-8ddd-eeeeffff0000";
 const RECORDER: &str = r#"printf '%s\n' "$@" >arguments; [ "$1" != --settings ] || cp "$2" settings"#;
 
 fn arguments(home: &Home, exec: &[&str], command: &[&str]) -> Vec<String> {
-    home.ok(&[&["exec"], exec, &["--"], command].concat());
+    home.sh(&shlex::try_join([&["scratchpad", "exec"], exec, &["--"], command].concat()).unwrap()).ok();
     home.read("arguments").lines().map(str::to_owned).collect()
 }
 
+/// Puts a shell script on the PATH. A child writes it: a descriptor of ours could leak into another test's fork,
+/// and a file that is open for writing cannot be run.
+fn install(home: &Home, name: &str, script: &str) {
+    home.write("source", format!("#!/bin/sh\n{script}\n"));
+    home.sh(&format!("install source bin/{name}")).ok();
+}
+
 fn home_with(host: &str) -> Home {
-    let home = Home::new();
-    home.program(host, RECORDER);
+    let home = Home::with_default_timings();
+    install(&home, host, RECORDER);
     home
 }
 
@@ -21,7 +28,7 @@ fn failing_once(first_run: &str) -> String {
 }
 
 fn roots(home: &Home, own: &[&str]) -> String {
-    let ours = ["projects", "relays"].map(|name| format!("{}/.scratchpad/{name}", home.root.display()));
+    let ours = ["projects", "relays"].map(|name| format!("{}/.scratchpad/{name}", home.root().display()));
     let all: Vec<_> = own.iter().copied().chain(ours.iter().map(String::as_str)).collect();
     format!("sandbox_workspace_write.writable_roots={}", json!(all))
 }
@@ -43,7 +50,7 @@ fn only_a_trusted_project_adds_writable_roots() {
     home.write("project/.codex/config.toml", "sandbox_workspace_write.writable_roots = ['/from/project']");
     let command = ["codex", "-C", "project"];
     assert_eq!(arguments(&home, &[], &command).last(), Some(&roots(&home, &[])));
-    home.write(".codex/config.toml", format!("projects.'{}/project'.trust_level = 'trusted'", home.root.display()));
+    home.write(".codex/config.toml", format!("projects.'{}/project'.trust_level = 'trusted'", home.root().display()));
     assert_eq!(arguments(&home, &[], &command).last(), Some(&roots(&home, &["/from/project"])));
 }
 
@@ -69,8 +76,12 @@ fn claude_gets_one_settings_file_with_the_users_own_folded_in() {
         assert!(settings["env"]["SCRATCHPAD_RELAY"].as_str().unwrap().contains(".sock#"));
         let writable = settings["sandbox"]["filesystem"]["allowWrite"].as_array().unwrap();
         assert_eq!((&writable[0], writable.len()), (&json!("/mine"), 3));
+        for event in ["SessionStart", "Stop"] {
+            let command = &settings["hooks"][event][0]["hooks"][0]["command"];
+            assert_eq!(command, "scratchpad inbox --hook claude 2>/dev/null || true");
+        }
     }
-    assert!(home.error(&["exec", "--", "claude", "--settings", "{oops"]).contains("--plain"));
+    assert!(home.sh("scratchpad exec -- claude --settings '{oops'").exits(1).contains("--plain"));
 }
 
 #[test]
@@ -87,10 +98,12 @@ fn a_restart_keeps_the_flags_drops_the_prompt_and_names_the_conversation_that_th
         ("codex", &["--model", "m", "hi"], format!(".codex/sessions/2027/01/02/rollout-x-{ID}.jsonl"), "resume"),
         ("gemini", &["--model", "m", "-i", "hi"], ".gemini/tmp/p/chats/session-x-0199aaaa.jsonl".into(), "--resume"),
     ] {
-        let home = Home::new();
+        let home = Home::with_default_timings();
         home.write(&stored, "");
-        let report = format!(r#"echo '{{"session_id":"{ID}"}}' | scratchpad inbox --hook {host}"#);
-        home.program(host, &failing_once(&report));
+        let report = format!(
+            r#"echo '{{"hook_event_name":"SessionStart","session_id":"{ID}"}}' | scratchpad inbox --hook {host}"#
+        );
+        install(&home, host, &failing_once(&report));
         let given = arguments(&home, &["--restart", "on-failure"], &[&[host], first].concat());
         assert!(given.windows(4).any(|words| words == [again, ID, "--model", "m"]), "{given:?}");
         assert!(!given.iter().any(|word| ["hi", "-i", "--session-id"].contains(&word.as_str())), "{given:?}");
@@ -99,27 +112,54 @@ fn a_restart_keeps_the_flags_drops_the_prompt_and_names_the_conversation_that_th
 
 #[test]
 fn a_codex_subagents_command_does_not_make_it_the_conversation() {
-    let (home, subagent) = (Home::new(), ID.replace("0000", "1111"));
+    let (home, subagent) = (Home::with_default_timings(), ID.replace("0000", "1111"));
     for id in [ID, &subagent] {
         let first_line = json!({ "payload": { "session_id": ID } }).to_string();
         home.write(&format!(".codex/sessions/2027/01/02/rollout-x-{id}.jsonl"), first_line);
     }
     let report = format!("CODEX_THREAD_ID={subagent} scratchpad pad list");
-    home.program("codex", &failing_once(&report));
+    install(&home, "codex", &failing_once(&report));
     assert_eq!(arguments(&home, &["--restart", "on-failure"], &["codex"])[1..3], ["resume", ID]);
 }
 
 #[test]
 fn a_restart_of_gemini_says_when_it_cannot_have_heard_of_a_clear() {
     for set_up in [false, true] {
-        let home = Home::new();
+        let home = Home::with_default_timings();
         home.write(".gemini/tmp/p/chats/session-x-0199aaaa.jsonl", "");
-        home.program("gemini", &failing_once(""));
+        install(&home, "gemini", &failing_once(""));
         if set_up {
-            home.ok(&["setup", "gemini"]);
+            home.sh("scratchpad setup gemini").ok();
         }
         let given = arguments(&home, &["--log", "--restart", "on-failure"], &["gemini", "--session-id", ID]);
         assert_eq!(given, ["--resume", ID]);
         assert_eq!(home.read(".scratchpad/relay.log").contains("scratchpad setup gemini"), !set_up);
+    }
+}
+
+#[test]
+fn a_users_host_borrows_a_built_in_launch_by_its_name() {
+    let home = home_with("wrapper");
+    let table = |lender| {
+        let keys = "commands = ['wrapper']\nprompt = { marks = ['> '], column = 2 }";
+        home.write(".config/scratchpad/config.toml", format!("[hosts.mine]\n{keys}\nlaunch = '{lender}'"));
+    };
+    table("codex");
+    assert_eq!(arguments(&home, &[], &["wrapper"]), ["--no-daemon", "-c", &roots(&home, &[])]);
+    table("claude");
+    assert_eq!(arguments(&home, &[], &["wrapper", "--settings", r#"{"own":1}"#]).len(), 2);
+    assert!(home.read("settings").contains("--hook claude") && home.read("settings").contains(r#""own":1"#));
+}
+
+#[test]
+fn the_source_of_a_fork_is_not_resumed_even_under_a_users_own_resume_table() {
+    let own = "[hosts.claude.resume]\narguments = ['--resume', '{id}']\nreplaces = ['--resume', '--fork-session']";
+    for config in ["", own] {
+        let home = Home::with_default_timings();
+        home.write(".config/scratchpad/config.toml", config);
+        home.write(&format!(".claude/projects/p/{ID}.jsonl"), "");
+        install(&home, "claude", &failing_once(""));
+        let given = arguments(&home, &["--restart", "on-failure"], &["claude", "--resume", ID, "--fork-session"]);
+        assert!(!given.contains(&ID.into()), "{given:?}");
     }
 }

@@ -1,8 +1,11 @@
 use crate::cli::Global;
 use crate::cli::output::warn;
 use crate::cli::skills::SKILL;
-use crate::error::Result;
-use crate::setup::{Agent, Change, Request};
+use crate::error::{Error, Result};
+use crate::host::Host;
+use crate::setup::{Change, Installer, Request};
+use crate::user_config::UserConfig;
+use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -10,37 +13,44 @@ use std::process::ExitCode;
 ///
 /// The skill tells the agent what a nudge is. The hook tells it of new sections between tool calls, and tells the relay
 /// which conversation to resume. The approvals let it read and post without asking; `exec`, `relay` and every command
-/// that deletes still ask. Each change is shown, and the rest of each file stays as it is. CLAUDE_CONFIG_DIR, CODEX_HOME
-/// and GEMINI_CLI_HOME are honoured.
+/// that deletes still ask. Each change is shown, and the rest of each file stays as it is. The variable with which an
+/// agent's own folder is moved is honoured.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad setup claude
   scratchpad setup codex --dry-run
   scratchpad setup gemini --undo")]
 pub struct Setup {
-    /// The agent to prepare
-    host: Agent,
+    /// The agent to prepare: any host whose table has a `setup` part
+    #[arg(add = ArgValueCandidates::new(hosts_with_setup))]
+    host: String,
     /// Show the changes without making them
     #[arg(long)]
     dry_run: bool,
     /// Take out what `setup` puts in
     #[arg(long)]
     undo: bool,
-    /// Also replace, or remove, a skill or rules file that differs from this version's
+    /// Also replace, or remove, a skill or rules file that you have edited
     #[arg(long)]
     force: bool,
 }
 
 impl Setup {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let plan = self.host.plan(SKILL, Request { undo: self.undo, force: self.force })?;
+        let hosts = UserConfig::load()?.hosts;
+        let (host, table) = hosts.part(&self.host, "setup", |host| host.setup.as_ref()).map_err(Error::plain)?;
+        let installer = Installer::new(host, table);
+        let plan = installer.plan(SKILL, Request { undo: self.undo, force: self.force }, &hosts)?;
         if !self.dry_run {
             plan.changes.iter().try_for_each(Change::apply)?;
         }
         for path in &plan.kept {
-            warn(format_args!("{} differs from this version's and was kept; --force overrides that", path.display()));
+            warn(format_args!("{} has been edited and was kept; --force overrides that", path.display()));
         }
-        let summary = self.summary(plan.changes.is_empty());
+        if let Some(warning) = installer.unsafe_rule() {
+            warn(warning);
+        }
+        let summary = self.summary(host, table.note.as_deref(), plan.changes.is_empty());
         let changes = plan.changes.iter().map(
             |change| json!({ "path": change.path.to_string_lossy(), "action": change.verb(), "diff": change.diff() }),
         );
@@ -49,7 +59,7 @@ impl Setup {
         global.output().print(&result, |text| {
             for change in &plan.changes {
                 text.heading(format_args!("{} {}", change.verb(), change.path.display()))?;
-                if [&change.before, &change.after].into_iter().flatten().any(|contents| contents == SKILL) {
+                if change.path.ends_with("SKILL.md") {
                     text.line("  the skill; `scratchpad skills install --print` shows it")?;
                 } else {
                     change.diff().lines().try_for_each(|line| text.line(format_args!("  {line}")))?;
@@ -60,16 +70,20 @@ impl Setup {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn summary(&self, unchanged: bool) -> String {
-        let name = self.host.name();
-        match self.host {
+    fn summary(&self, host: &Host, note: Option<&str>, unchanged: bool) -> String {
+        let name = &host.name;
+        let start = format!("scratchpad exec -- {}", host.commands.first().unwrap_or(name));
+        match note {
             _ if unchanged => "nothing to change".into(),
             _ if self.dry_run => "nothing was written; run it without --dry-run to make these changes".into(),
             _ if self.undo => format!("{name} is no longer set up"),
-            Agent::Codex => "codex is set up. It runs hooks only once you trust them, and asks at its next start: \
-                             scratchpad exec -- codex"
-                .into(),
-            _ => format!("{name} is set up; start it with: scratchpad exec -- {name}"),
+            Some(note) => format!("{name} is set up. {note}: {start}"),
+            None => format!("{name} is set up; start it with: {start}"),
         }
     }
+}
+
+fn hosts_with_setup() -> Vec<CompletionCandidate> {
+    let Ok(config) = UserConfig::load() else { return Vec::new() };
+    config.hosts.iter().filter(|host| host.setup.is_some()).map(|host| CompletionCandidate::new(&host.name)).collect()
 }

@@ -1,7 +1,8 @@
-//! Codex: its own environment instead of the shared daemon's, and a writable store.
+//! Merges a writable store and the relay's variables into Codex's own layers of configuration.
 
 use super::arguments::{Argument, last_value};
-use super::{Additions, Needs};
+use super::{Additions, RelayAccess};
+use crate::store::locate::{expand_home, variable};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
@@ -10,30 +11,30 @@ const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
 const NETWORK_ACCESS: &str = "sandbox_workspace_write.network_access";
 const ENVIRONMENT: &str = "shell_environment_policy";
 
-pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additions) {
+pub fn add(arguments: &mut Vec<Argument>, access: &RelayAccess, additions: &mut Additions) {
     let config = Config::read(arguments);
     // `-c` replaces the list that Codex would have used, so that list comes first.
     let mut roots = config.paths(WRITABLE_ROOTS);
-    roots.extend(needs.writable.iter().cloned());
+    roots.extend(access.writable.iter().cloned());
     let roots = json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
     let mut overrides = vec![format!("{WRITABLE_ROOTS}={roots}")];
     additions.shown.push(format!("-c {}", overrides[0]));
 
-    for (name, value) in needs.variables.iter().filter(|(name, _)| config.drops_variable(name)) {
+    for (name, value) in access.variables.iter().filter(|(name, _)| config.drops_variable(name)) {
         overrides.push(format!("{ENVIRONMENT}.set.{name}={}", json!(value)));
         additions.shown.push(format!("-c {ENVIRONMENT}.set.{name}=…"));
     }
-    for setting in config.admit_variables(needs.variables.iter().map(|(name, _)| *name)) {
+    for setting in config.admit_variables(access.variables.iter().map(|(name, _)| *name)) {
         additions.shown.push(format!("-c {setting}"));
         overrides.push(setting);
     }
     if config.get("default_permissions").is_some() {
-        let folders = crate::pad::join(needs.writable.iter().map(|path| path.display()), " and ");
+        let folders = crate::pad::join(access.writable.iter().map(|path| path.display()), " and ");
         additions
             .notes
             .push(format!("Codex has a permissions profile, which scratchpad cannot widen; let it write {folders}"));
     }
-    if needs.network && !config.allows_network(arguments) {
+    if access.is_remote && !config.allows_network(arguments) {
         additions.notes.push(format!(
             "Codex's sandbox has no network, so its commands cannot reach the store over ssh; \
              start it with `-c {NETWORK_ACCESS}=true`"
@@ -42,10 +43,10 @@ pub fn add(arguments: &mut Vec<Argument>, needs: &Needs, additions: &mut Additio
     // Last, so that they win over the user's own `-c` and belong to any subcommand.
     let end = arguments.iter().position(|argument| matches!(argument, Argument::Rest(_))).unwrap_or(arguments.len());
     arguments.splice(end..end, overrides.iter().map(|setting| Argument::option(&["-c", setting])));
-    if !arguments.iter().any(|argument| argument.is(&["--no-daemon", "--remote"])) {
-        arguments.insert(0, Argument::option(&["--no-daemon"]));
-        additions.shown.insert(0, "--no-daemon".into());
-    }
+}
+
+fn expand(path: &str) -> PathBuf {
+    expand_home(path.as_ref()).unwrap_or(path.into())
 }
 
 /// The layers of Codex's configuration, strongest first, each with the folder its paths are relative to.
@@ -56,7 +57,7 @@ impl Config {
         let file = |folder: &Path, name: &str| {
             Some((std::fs::read_to_string(folder.join(name)).ok()?.parse().ok()?, folder.to_owned()))
         };
-        let home = super::expand("${CODEX_HOME:-~/.codex}");
+        let home = expand(&variable("CODEX_HOME").unwrap_or("~/.codex".into()));
         let cwd =
             std::env::current_dir().unwrap_or_default().join(last_value(arguments, &["-C", "--cd"]).unwrap_or("."));
         let cwd = cwd.canonicalize().unwrap_or(cwd);
@@ -94,7 +95,7 @@ impl Config {
 
     fn paths(&self, key: &str) -> Vec<PathBuf> {
         let Some((Value::Array(paths), folder)) = self.get(key) else { return Vec::new() };
-        paths.iter().filter_map(Value::as_str).map(|path| folder.join(super::expand(path))).collect()
+        paths.iter().filter_map(Value::as_str).map(|path| folder.join(expand(path))).collect()
     }
 
     fn allows_network(&self, arguments: &[Argument]) -> bool {

@@ -1,37 +1,42 @@
 //! The command that starts the agent: the operator's, plus what its host needs to work under a relay.
 
 mod arguments;
-mod claude;
 mod codex;
-mod private;
+mod conversations;
+mod folder;
 mod resume;
+mod settings;
 
-pub use private::Private;
+pub use conversations::Conversations;
+pub use folder::LaunchFolder;
 
 use crate::control::{CONVERSATION_VARIABLE, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
-use crate::host::{Host, LaunchStyle, Resume, program_index};
-use crate::setup::{Agent, HOOK_MEMORY_VARIABLE};
+use crate::host::{Adapter, Host, Launch, Resume, program_index};
+use crate::setup::Installer;
 use crate::store::Store;
+use arguments::Argument;
 use std::path::PathBuf;
 use std::process::Command;
 
 const PROGRAM: &str = "scratchpad";
+const FOLDER: &str = "{folder}";
 
 /// What the agent's commands need in order to reach the relay and the store.
-pub struct Needs {
+struct RelayAccess {
     variables: Vec<(&'static str, String)>,
     writable: Vec<PathBuf>,
     /// The store is on another machine.
-    network: bool,
-    private: Private,
+    is_remote: bool,
+    folder: LaunchFolder,
 }
 
 #[derive(Default)]
-pub struct Additions {
+struct Additions {
     /// For the operator to see; no secret is among them.
-    pub shown: Vec<String>,
-    pub notes: Vec<String>,
+    shown: Vec<String>,
+    notes: Vec<String>,
+    environment: Vec<(String, String)>,
 }
 
 /// How a launch treats conversations.
@@ -45,12 +50,12 @@ pub enum Start {
 }
 
 pub struct Launcher {
-    pub words: Vec<String>,
+    words: Vec<String>,
     host: Option<Host>,
     plain: bool,
-    needs: Needs,
-    pub conversation: Option<String>,
-    pub additions: Additions,
+    access: RelayAccess,
+    conversation: Option<String>,
+    additions: Additions,
 }
 
 impl Launcher {
@@ -60,20 +65,48 @@ impl Launcher {
         plain: bool,
         store: &Store,
         address: String,
-        private: Private,
+        folder: LaunchFolder,
     ) -> Self {
         let mut variables =
             vec![(RELAY_VARIABLE, address), ("SCRATCHPAD_DIR", store.location().to_string_lossy().into())];
         let conversation_variable = host.as_ref().and_then(|host| host.resume.as_ref()?.variable.clone());
         variables.extend(conversation_variable.map(|name| (CONVERSATION_VARIABLE, name)));
-        variables.push((HOOK_MEMORY_VARIABLE, private.reserve("hook").to_string_lossy().into()));
-        let needs = Needs {
+        let access = RelayAccess {
             variables,
             writable: vec![store.projects_dir(), relays_dir(store)],
-            network: store.remote().is_some(),
-            private,
+            is_remote: store.remote().is_some(),
+            folder,
         };
-        Self { words, host, plain, needs, conversation: None, additions: Additions::default() }
+        Self { words, host, plain, access, conversation: None, additions: Additions::default() }
+    }
+
+    /// The command as the operator gave it.
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    /// What the latest launch added to the command, without any secret.
+    pub fn additions(&self) -> &[String] {
+        &self.additions.shown
+    }
+
+    /// What the operator should know about the latest launch.
+    pub fn notes(&self) -> &[String] {
+        &self.additions.notes
+    }
+
+    /// The conversation that a restart resumes.
+    pub fn conversation(&self) -> Option<&str> {
+        self.conversation.as_deref()
+    }
+
+    pub fn set_conversation(&mut self, id: Option<String>) {
+        self.conversation = id;
+    }
+
+    /// `None` for a host that cannot resume.
+    pub fn conversations(&self) -> Option<Conversations> {
+        self.resume().map(Conversations::of)
     }
 
     /// Whether a host that needs launch arguments is running without them.
@@ -93,26 +126,47 @@ impl Launcher {
             if let Some(resume) = &host.resume {
                 self.choose_conversation(&mut arguments, resume, start);
             }
-            match host.launch.filter(|_| !self.plain) {
-                Some(LaunchStyle::Claude) => claude::add(&mut arguments, &self.needs, &mut self.additions)?,
-                Some(LaunchStyle::Codex) => codex::add(&mut arguments, &self.needs, &mut self.additions),
-                None => {}
+            if let Some(launch) = host.launch.as_ref().filter(|_| !self.plain) {
+                self.add(launch, &mut arguments)?;
             }
-            words.extend(arguments.into_iter().flat_map(arguments::Argument::into_words));
+            self.additions.notes.extend(Installer::of(&host).and_then(|installer| installer.unsafe_rule()));
+            words.extend(arguments.into_iter().flat_map(Argument::into_words));
         }
         if start == Start::Again && self.resume().is_none() {
             let note = "cannot resume: no host table says how, so the command was run again as it was first given";
             self.additions.notes.push(note.into());
         }
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_remove(CONVERSATION_VARIABLE).envs(self.needs.variables.iter().cloned());
+        command.args(&words[1..]).env_remove(CONVERSATION_VARIABLE).envs(self.access.variables.iter().cloned());
+        command.envs(self.additions.environment.iter().cloned());
         self.put_self_on_path(&mut command)?;
         Ok(command)
     }
 
-    fn choose_conversation(&mut self, arguments: &mut Vec<arguments::Argument>, resume: &Resume, start: Start) {
+    fn add(&mut self, launch: &Launch, arguments: &mut Vec<Argument>) -> Result<()> {
+        let Self { access, additions, .. } = self;
+        if !launch.arguments.is_empty() && !arguments.iter().any(|argument| argument.is(&launch.unless)) {
+            let per_folder = |word: &String| match word.contains(FOLDER) {
+                true => access.writable.iter().map(|folder| word.replace(FOLDER, &folder.to_string_lossy())).collect(),
+                false => vec![word.clone()],
+            };
+            let words: Vec<_> = launch.arguments.iter().flat_map(per_folder).collect();
+            additions.shown.push(words.join(" "));
+            arguments.insert(0, Argument::Option(words));
+        }
+        // A value may be a key, so only the name is shown.
+        additions.shown.extend(launch.environment.keys().map(|name| format!("{name}=…")));
+        additions.environment.extend(launch.environment.clone());
+        match launch.adapter {
+            Some(Adapter::Codex) => codex::add(arguments, access, additions),
+            None => {}
+        }
+        launch.settings.iter().try_for_each(|table| settings::add(table, arguments, access, additions))
+    }
+
+    fn choose_conversation(&mut self, arguments: &mut Vec<Argument>, resume: &Resume, start: Start) {
         if start == Start::Again {
-            let stored = self.conversation.as_deref().filter(|id| resume::is_stored(resume, id));
+            let stored = self.conversation.as_deref().filter(|id| Conversations::of(resume).can_resume(id));
             resume::continue_with(arguments, resume, stored);
             if let Some(id) = stored {
                 self.additions.notes.extend(self.doubt_about_conversation(resume));
@@ -133,30 +187,26 @@ impl Launcher {
 
     /// Some hosts tell of a change of conversation through their hook alone.
     fn doubt_about_conversation(&self, resume: &Resume) -> Option<String> {
-        let agent = Agent::named(&self.host.as_ref()?.name)?;
-        (resume.variable.is_none() && !agent.reports_conversations()).then(|| {
+        let host = self.host.as_ref()?;
+        (resume.variable.is_none() && Installer::of(host)?.lacks_conversation_hook()).then(|| {
             format!(
                 "resumed the conversation that it was launched on; a later /clear or /resume is followed only after \
                  `scratchpad setup {}`",
-                agent.name()
+                host.name
             )
         })
     }
 
     /// The agent's host named the conversation that ran a command.
     pub fn heard_conversation(&mut self, id: &str) {
-        let is_news = resume::is_id(id) && self.conversation.as_deref() != Some(id);
-        if let Some(resume) = self.resume().filter(|_| is_news) {
-            self.conversation = Some(resume::root_of(resume, id));
+        if self.conversation() != Some(id) {
+            self.conversation = self.conversations().and_then(|all| all.root_of(id)).or(self.conversation.take());
         }
     }
 
     /// For a host that keeps its conversation's file open.
     pub fn look_for_conversation(&mut self, agent: i32) {
-        let resume = self.resume().filter(|resume| resume.open_file);
-        // A package manager's launcher and a shim may stand between us and the host.
-        let found = resume.and_then(|resume| resume::open_in(crate::sys::peer::open_files(agent, 3), resume));
-        self.conversation = found.or(self.conversation.take());
+        self.conversation = self.conversations().and_then(|all| all.open_in(agent)).or(self.conversation.take());
     }
 
     /// The nudge is a command, so it has to run.
@@ -166,21 +216,9 @@ impl Launcher {
         if !folders.iter().any(|folder| folder.join(PROGRAM).is_file()) {
             let own =
                 std::env::current_exe().map_err(|error| Error::io("cannot find this program's own path", error))?;
-            folders.push(self.needs.private.link_program(PROGRAM, &own)?.into());
+            folders.push(self.access.folder.link_program(PROGRAM, &own)?.into());
             command.env("PATH", std::env::join_paths(folders).map_err(|error| Error::plain(error.to_string()))?);
         }
         Ok(())
     }
-}
-
-/// Expands a leading `${NAME:-default}`, then a leading `~`.
-fn expand(path: &str) -> PathBuf {
-    let parts = path.strip_prefix("${").and_then(|rest| rest.split_once('}'));
-    let path = match parts.and_then(|(inside, rest)| Some((inside.split_once(":-")?, rest))) {
-        Some(((name, default), rest)) => {
-            std::env::var(name).ok().filter(|set| !set.is_empty()).unwrap_or(default.into()) + rest
-        }
-        None => path.into(),
-    };
-    crate::store::locate::expand_home(path.as_ref()).unwrap_or(path.into())
 }

@@ -9,9 +9,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 /// Made on first use, and removed when dropped.
-pub struct Private(PathBuf);
+pub struct LaunchFolder(PathBuf);
 
-impl Private {
+impl LaunchFolder {
     pub fn of(relay_id: &str) -> Self {
         Self(crate::store::locate::state_dir().join("run").join(relay_id))
     }
@@ -26,15 +26,9 @@ impl Private {
         Ok(&self.0)
     }
 
-    /// A path that is cleaned up with the rest, whoever writes it.
-    pub fn reserve(&self, name: &str) -> PathBuf {
+    fn create(&self, name: &str, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<PathBuf> {
         let path = self.0.join(name);
         fatal::remove([path.clone(), self.0.clone()]);
-        path
-    }
-
-    fn create(&self, name: &str, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<PathBuf> {
-        let path = self.reserve(name);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0).and_then(|()| make(&path));
         made.map_err(|error| {
             Error::io(format!("cannot write {}; set XDG_STATE_HOME to a writable folder", path.display()), error)
@@ -43,7 +37,7 @@ impl Private {
     }
 }
 
-impl Drop for Private {
+impl Drop for LaunchFolder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
     }

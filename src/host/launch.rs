@@ -1,0 +1,58 @@
+//! The `launch` table: what `exec` adds so that a host's commands reach the relay and the store.
+
+use super::template::placeholders;
+use super::{is_variable_name, require};
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launch {
+    /// A word with `{folder}` is repeated for each folder that the agent must be able to write.
+    pub arguments: Vec<String>,
+    /// Options of the operator's with which `arguments` are left out.
+    pub unless: Vec<String>,
+    pub environment: BTreeMap<String, String>,
+    pub settings: Option<LaunchSettings>,
+    pub adapter: Option<Adapter>,
+}
+
+/// A JSON file for one launch. The operator's own, given in the same way, is merged into it.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchSettings {
+    pub option: Option<String>,
+    pub variable: Option<String>,
+    pub contents: Value,
+}
+
+/// Code for what no table can say.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Adapter {
+    Codex,
+}
+
+impl Launch {
+    pub(super) fn check(&self) -> Result<(), String> {
+        require(
+            self.environment.keys().all(|name| is_variable_name(name) && !name.starts_with("SCRATCHPAD_")),
+            "launch.environment takes variables' bare names, and none that starts with SCRATCHPAD_",
+        )?;
+        let Some(settings) = &self.settings else { return Ok(()) };
+        let has_one_way_in = match (&settings.option, &settings.variable) {
+            (Some(option), None) => option.starts_with('-'),
+            (None, Some(variable)) => is_variable_name(variable),
+            _ => false,
+        };
+        require(has_one_way_in, "launch.settings needs either `option`, starting with `-`, or `variable`")?;
+        require(settings.contents.is_object(), "launch.settings.contents must be a table")?;
+        match placeholders(&settings.contents).into_iter().find(|name| !["{variables}", "{folders}"].contains(name)) {
+            Some(unknown) => Err(format!(
+                "launch.settings.contents has {unknown}; it takes {{variables}}, {{folders}} and, with a `hook` table, {{hook}}"
+            )),
+            None => Ok(()),
+        }
+    }
+}

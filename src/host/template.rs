@@ -1,0 +1,84 @@
+//! The parts of a host's table that are filled in when they are used.
+
+use crate::store::locate::{expand_home, variable};
+use serde::Deserialize;
+use serde_json::Value;
+use std::path::PathBuf;
+
+/// A path that starts with `/`, `~` or `${NAME:-default}`, or else is relative to the working folder.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct HomePath {
+    variable: Option<String>,
+    /// What stands at the start unless that variable is set.
+    start: String,
+    rest: String,
+}
+
+impl TryFrom<String> for HomePath {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let Some(reference) = text.strip_prefix("${") else {
+            let (start, rest) = text.split_at(usize::from(text == "~" || text.starts_with("~/")));
+            return Ok(Self { variable: None, start: start.into(), rest: rest.into() });
+        };
+        let parts = reference.split_once('}').and_then(|(inside, rest)| Some((inside.split_once(":-")?, rest)));
+        let ((name, default), rest) =
+            parts.ok_or_else(|| format!("write the variable in {text:?} as ${{NAME:-default}}"))?;
+        Ok(Self { variable: Some(name.into()), start: default.into(), rest: rest.into() })
+    }
+}
+
+impl HomePath {
+    pub fn path(&self) -> PathBuf {
+        (self.expanded_start() + &self.rest).into()
+    }
+
+    /// As a glob, in which a `[` in the name of the user's home is only a character.
+    pub fn pattern(&self) -> String {
+        let is_from_table = self.variable.as_deref().and_then(variable).is_none();
+        match self.start.strip_prefix('~').filter(|_| is_from_table) {
+            Some(below_home) => glob::Pattern::escape(&expand("~")) + below_home + &self.rest,
+            None if is_from_table => self.start.clone() + &self.rest,
+            None => glob::Pattern::escape(&self.expanded_start()) + &self.rest,
+        }
+    }
+
+    /// Whether it means the same in every working folder.
+    pub(super) fn is_anchored(&self) -> bool {
+        self.start.starts_with(['~', '/']) || self.start.is_empty() && self.rest.starts_with('/')
+    }
+
+    fn expanded_start(&self) -> String {
+        expand(&self.variable.as_deref().and_then(variable).unwrap_or_else(|| self.start.clone()))
+    }
+}
+
+fn expand(path: &str) -> String {
+    let expanded: PathBuf = expand_home(path.as_ref()).unwrap_or(path.into()).components().collect();
+    expanded.to_string_lossy().into()
+}
+
+/// Replaces each string that is exactly a placeholder with that placeholder's value.
+pub fn fill(template: &Value, values: &[(&str, Value)]) -> Value {
+    match template {
+        Value::Array(items) => items.iter().map(|item| fill(item, values)).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, field)| (key.clone(), fill(field, values))).collect(),
+        _ => values.iter().find(|(name, _)| template == name).map_or(template, |(_, value)| value).clone(),
+    }
+}
+
+/// The strings of a template that look like `{this}`.
+pub(super) fn placeholders(template: &Value) -> Vec<&str> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '_');
+    match template {
+        Value::Array(items) => items.iter().flat_map(placeholders).collect(),
+        Value::Object(fields) => fields.values().flat_map(placeholders).collect(),
+        Value::String(text) if text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).is_some_and(is_name) => {
+            vec![text]
+        }
+        _ => Vec::new(),
+    }
+}
