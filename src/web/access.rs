@@ -1,11 +1,14 @@
 //! Who may use the page, and what a browser may do with what it serves.
+//!
+//! A browser sends a host's cookies to every port of that host, so no cookie here opens anything by itself.
+//! The page's script keeps the token in storage that only this origin can read, and shows it with each request.
 
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 
 use super::App;
@@ -29,8 +32,6 @@ pub struct Gate {
     port: u16,
     /// `None` under `--no-auth`.
     token: Option<TokenDigest>,
-    /// What a cookie holds once the token has been shown.
-    pass: String,
 }
 
 impl Gate {
@@ -38,7 +39,7 @@ impl Gate {
     pub fn new(port: u16, needs_token: bool) -> Result<(Self, String)> {
         let token = needs_token.then(new_secret).transpose()?;
         let query = token.as_ref().map(|token| format!("?t={token}")).unwrap_or_default();
-        let gate = Gate { port, token: token.as_deref().map(TokenDigest::of), pass: new_secret()? };
+        let gate = Gate { port, token: token.as_deref().map(TokenDigest::of) };
         Ok((gate, format!("http://127.0.0.1:{port}/{query}")))
     }
 
@@ -76,18 +77,15 @@ pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) ->
     response
 }
 
-pub async fn require_login(State(app): State<Arc<App>>, jar: CookieJar, request: Request, next: Next) -> Response {
-    let gate = &app.gate;
-    let offered = request.uri().query().and_then(|query| query.strip_prefix("t="));
-    let has_pass = || gate.cookie_in(&jar, "pass").is_some_and(|pass| TokenDigest::of(&gate.pass).admits(pass));
-    let is_welcome = |token: &TokenDigest| offered.is_some_and(|offered| token.admits(offered)) || has_pass();
-    if !gate.token.as_ref().is_none_or(is_welcome) {
-        let refusal = "open the link that `scratchpad ui` printed; it changes each time the command starts";
-        Problem::new(StatusCode::UNAUTHORIZED, refusal).into_response()
-    } else if offered.is_some() {
-        // The redirect takes the token out of the address bar and the history.
-        (jar.add(gate.cookie("pass", gate.pass.clone())), Redirect::to("/")).into_response()
-    } else {
-        next.run(request).await
+/// A browser's own navigation cannot show the token. The script on the refusal's page asks again with it.
+pub async fn require_login(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    // The link has it in the query, and so has the event stream, for which a script cannot set headers.
+    let in_query = request.uri().query().and_then(|query| query.strip_prefix("t="));
+    let in_header = header_text(request.headers(), header::AUTHORIZATION).and_then(|text| text.strip_prefix("Bearer "));
+    let is_shown = |token: &TokenDigest| in_query.into_iter().chain(in_header).any(|offered| token.admits(offered));
+    if app.gate.token.as_ref().is_none_or(is_shown) {
+        return next.run(request).await;
     }
+    let refusal = "open the link that `scratchpad ui` printed; it changes each time the command starts";
+    Problem::new(StatusCode::UNAUTHORIZED, refusal).into_response()
 }

@@ -17,7 +17,7 @@ macro_rules! assets {
 
 const ASSETS: &[(&str, &str, &str)] = assets! {
     "text/css; charset=utf-8": "base.css", "pad.css";
-    "text/javascript; charset=utf-8": "app.js", "chat.js", "dom.js", "forms.js", "keys.js", "live.js", "notify.js", "theme.js";
+    "text/javascript; charset=utf-8": "app.js", "chat.js", "dom.js", "forms.js", "keys.js", "live.js", "login.js", "notify.js", "theme.js";
     "image/svg+xml": "icon.svg";
 };
 

@@ -25,9 +25,12 @@ enum WayOn {
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        let title = if status == StatusCode::UNAUTHORIZED { Some("Log in") } else { status.canonical_reason() };
-        let frame =
-            Frame { store_name: "Scratchpad".into(), title: title.unwrap_or_default().into(), ..Frame::default() };
+        let (place, title) = match status {
+            // The script knows this place, and logs in if it can.
+            StatusCode::UNAUTHORIZED => ("login", "Log in"),
+            _ => ("", status.canonical_reason().unwrap_or_default()),
+        };
+        let frame = Frame { store_name: "Scratchpad".into(), title: title.into(), place, ..Frame::default() };
         Problem { frame, status, message: message.into(), way_on: None }
     }
 

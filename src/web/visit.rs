@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use askama::Template;
 use axum::extract::FromRequestParts;
-use axum::http::request::Parts;
+use axum::http::{HeaderName, request::Parts};
 use axum::response::{Html, IntoResponse, Response};
 use axum_extra::extract::CookieJar;
 
@@ -14,19 +14,29 @@ use super::App;
 use super::problem::Problem;
 use crate::error::{Error, Result};
 use crate::pad::Author;
+use crate::server::guard::header_text;
 use crate::server::{blocking, reloaded};
 use crate::store::{Store, Unlocked};
 use crate::sys::random::new_secret;
 
 const SESSION: &str = "session";
 const NAME: &str = "name";
+const BROWSER_KEY: HeaderName = HeaderName::from_static("scratchpad-browser");
+
+/// It takes both parts. The cookie ends when the browser closes, but other ports of this host receive it too.
+/// The key is one that the page's script made, and only this origin can read.
+#[derive(PartialEq, Eq, Hash)]
+struct SessionId {
+    cookie: String,
+    browser_key: String,
+}
 
 /// What each browser has unlocked. Only a right password adds to it, and it is never written to disk.
 #[derive(Default)]
-pub struct Sessions(Mutex<HashMap<String, Unlocked>>);
+pub struct Sessions(Mutex<HashMap<SessionId, Unlocked>>);
 
 impl Sessions {
-    fn all(&self) -> MutexGuard<'_, HashMap<String, Unlocked>> {
+    fn all(&self) -> MutexGuard<'_, HashMap<SessionId, Unlocked>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -34,6 +44,7 @@ impl Sessions {
 pub struct Request {
     app: Arc<App>,
     jar: CookieJar,
+    browser_key: Option<String>,
 }
 
 pub struct Visit {
@@ -58,16 +69,21 @@ impl FromRequestParts<Arc<App>> for Request {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
-        Ok(Request { app: app.clone(), jar: CookieJar::from_headers(&parts.headers) })
+        let browser_key = header_text(&parts.headers, BROWSER_KEY).filter(|key| !key.is_empty()).map(str::to_owned);
+        Ok(Request { app: app.clone(), jar: CookieJar::from_headers(&parts.headers), browser_key })
     }
 }
 
 impl Request {
+    fn session(&self) -> Option<SessionId> {
+        let cookie = self.app.gate.cookie_in(&self.jar, SESSION)?.into();
+        Some(SessionId { cookie, browser_key: self.browser_key.clone()? })
+    }
+
     pub async fn answer<R: IntoResponse>(self, respond: impl FnOnce(&Visit) -> Result<R> + Send + 'static) -> Response {
         let work = move || {
-            let cookie = |purpose| self.app.gate.cookie_in(&self.jar, purpose);
-            let me = cookie(NAME).and_then(|name| name.parse().ok());
-            let unlocked = cookie(SESSION).and_then(|id| self.app.sessions.all().get(id).cloned()).unwrap_or_default();
+            let me = self.app.gate.cookie_in(&self.jar, NAME).and_then(|name| name.parse().ok());
+            let unlocked = self.session().and_then(|id| self.app.sessions.all().get(&id).cloned()).unwrap_or_default();
             let visit = Visit { store: reloaded(&self.app.store)?, me, unlocked, request: self };
             respond(&visit).map(IntoResponse::into_response)
         };
@@ -93,12 +109,13 @@ impl Visit {
 
     /// The session gets a new id, so that one planted in the browser beforehand opens nothing.
     pub fn remember_unlocked(&self, unlocked: Unlocked) -> Result<CookieJar> {
-        let (Request { app, jar }, id) = (&self.request, new_secret()?);
+        let (Request { app, browser_key, .. }, cookie) = (&self.request, new_secret()?);
+        let browser_key = browser_key.clone().ok_or_else(|| Error::plain("unlocking a pad needs JavaScript"))?;
         let mut sessions = app.sessions.all();
-        let mut all = app.gate.cookie_in(jar, SESSION).and_then(|old| sessions.remove(old)).unwrap_or_default();
+        let mut all = self.request.session().and_then(|old| sessions.remove(&old)).unwrap_or_default();
         all.extend(unlocked);
-        sessions.insert(id.clone(), all);
-        Ok(CookieJar::new().add(app.gate.cookie(SESSION, id)))
+        sessions.insert(SessionId { cookie: cookie.clone(), browser_key }, all);
+        Ok(CookieJar::new().add(app.gate.cookie(SESSION, cookie)))
     }
 }
 

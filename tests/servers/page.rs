@@ -11,25 +11,30 @@ const FORM: (&str, &str) = ("Content-Type", "application/x-www-form-urlencoded")
 
 struct Browser {
     server: Server,
+    authorization: String,
     cookies: String,
 }
 
 impl Browser {
     fn log_in(home: &Home) -> Browser {
         let server = Server::start(home, "ui --port 0");
-        let login = server.send("GET", &server.address[server.address.find("/?t=").unwrap()..], &[], "");
-        assert_eq!((login.status, login.header("location")), (303, Some("/")));
-        assert!(login.header("set-cookie").unwrap().contains("HttpOnly; SameSite=Strict"));
-        Browser { cookies: login.cookie().into(), server }
+        let token = server.address.split_once("/?t=").unwrap().1;
+        let login = server.send("GET", &format!("/?t={token}"), &[], "");
+        assert_eq!((login.status, login.header("set-cookie")), (200, None));
+        Browser { authorization: format!("Bearer {token}"), cookies: String::new(), server }
+    }
+
+    fn credentials(&self) -> [(&str, &str); 3] {
+        [("Authorization", &self.authorization), ("Cookie", &self.cookies), ("Scratchpad-Browser", "this browser")]
     }
 
     fn get(&self, path: &str) -> Response {
-        self.server.send("GET", path, &[("Cookie", &self.cookies)], "")
+        self.server.send("GET", path, &self.credentials(), "")
     }
 
     fn post(&self, path: &str, form: &str) -> Response {
         let origin = format!("http://{}", self.server.host());
-        self.server.send("POST", path, &[("Cookie", &self.cookies), ("Origin", &origin), FORM], form)
+        self.server.send("POST", path, &[&self.credentials()[..], &[("Origin", &origin), FORM]].concat(), form)
     }
 }
 
@@ -37,14 +42,17 @@ impl Browser {
 fn nothing_is_served_without_the_token_or_under_a_foreign_name() {
     let (home, pad) = Home::with_pad();
     let browser = Browser::log_in(&home);
-    let forged = format!("{}0", browser.cookies);
+    let forged = format!("{}0", browser.authorization);
     for path in
         ["/", "/?t=wrong", "/?t=", "/events", "/settings", &format!("/pads/{pad}"), &format!("/pads/{pad}/latest")]
     {
         assert_eq!(browser.server.send("GET", path, &[], "").status, 401, "{path}");
-        assert_eq!(browser.server.send("GET", path, &[("Cookie", &forged)], "").status, 401, "{path}");
+        assert_eq!(browser.server.send("GET", path, &[("Authorization", &forged)], "").status, 401, "{path}");
         assert_eq!(
-            browser.server.send("GET", path, &[("Cookie", &browser.cookies), ("Host", "site.test")], "").status,
+            browser
+                .server
+                .send("GET", path, &[("Authorization", &browser.authorization), ("Host", "site.test")], "")
+                .status,
             403
         );
     }
@@ -108,7 +116,7 @@ fn reading_marks_nothing_even_under_an_agents_name() {
     let (home, pad) = Home::with_pad();
     home.post(&pad, "b", "--to a");
     let mut browser = Browser::log_in(&home);
-    browser.cookies = format!("{}; {}", browser.cookies, browser.post("/settings/name", "author=a").cookie());
+    browser.cookies = browser.post("/settings/name", "author=a").cookie().into();
     assert!(browser.get("/").text().contains("asks you"));
     assert!(browser.get(&format!("/pads/{pad}")).text().contains("Body."));
     assert_eq!(home.json("inbox --as a")["pads"][0]["unread"], 1);
@@ -132,7 +140,11 @@ fn a_protected_pad_shows_nothing_until_this_browser_unlocks_it() {
         assert_eq!(browser.post(&format!("{page}/{action}"), form).status, 403, "{action}");
     }
 
-    browser.cookies = format!("{}; {}", browser.cookies, unlocked.cookie());
+    browser.cookies = unlocked.cookie().into();
+    let [token, cookie, _] = browser.credentials();
+    for headers in [&[token, cookie][..], &[token, cookie, ("Scratchpad-Browser", "another")]] {
+        assert!(!browser.server.send("GET", &page, headers, "").text().contains("hush"), "{headers:?}");
+    }
     views.iter().for_each(|view| assert!(browser.get(view).text().contains("hush"), "{view}"));
     assert_eq!(browser.post(&format!("{page}/delete"), "").status, 303);
     assert!(!home.file(pad).exists());

@@ -5,6 +5,7 @@ import { all, coalesced, one, parse, patch } from "./dom.js";
 import { proceed, reportSaved, send } from "./forms.js";
 import { onKey } from "./keys.js";
 import { listen } from "./live.js";
+import { logIn, request } from "./login.js";
 import { notifyOf } from "./notify.js";
 
 /** Changes other than a post to the open pad are gathered for this long, in milliseconds. */
@@ -19,13 +20,15 @@ const AGE_UNITS = [
   [60, "m"],
 ];
 
+logIn();
+
 const main = document.getElementById("pad");
 const chat = main && new Chat(main);
 const refresh =
   chat?.refresh ??
   coalesced(async () => {
     if (!document.querySelector("[data-live]")) return;
-    const response = await fetch(location.href);
+    const response = await request(location.href);
     if (response.ok) patch(await parse(response));
   });
 

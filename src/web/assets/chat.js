@@ -1,6 +1,7 @@
 // A pad's page: sections arrive at either end, and the reader stays where they are.
 
 import { all, coalesced, field, one, parse, patch } from "./dom.js";
+import { request } from "./login.js";
 import { proceed } from "./forms.js";
 import { offerWatch } from "./notify.js";
 
@@ -146,7 +147,7 @@ export class Chat {
   async fetchEarlier() {
     const link = document.getElementById("earlier");
     if (!(link instanceof HTMLAnchorElement)) return;
-    const response = await fetch(link.href);
+    const response = await request(link.href);
     const page = await parse(response);
     if (response.ok) this.keepingPlace(() => this.take(page, "earlier"));
   }
@@ -162,7 +163,7 @@ export class Chat {
       Number(section.dataset.n),
     );
     const receipts = Math.min(this.last, ...unsettled);
-    const response = await fetch(`${this.view}after=${this.last}&receipts=${receipts}&outline=${this.outline.open}`);
+    const response = await request(`${this.view}after=${this.last}&receipts=${receipts}&outline=${this.outline.open}`);
     const page = await parse(response);
     if (!response.ok) {
       one("#turn").textContent = page.querySelector("#problem, h1")?.textContent ?? "";

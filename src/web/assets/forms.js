@@ -1,6 +1,7 @@
 // Forms are sent in the background, so a refusal leaves what was typed in place.
 
 import { one, parse } from "./dom.js";
+import { request } from "./login.js";
 
 /**
  * @param {HTMLFormElement} form
@@ -13,7 +14,7 @@ export async function send(form, submitter) {
   const problem = one("div.problem", form);
   form.ariaBusy = "true";
   try {
-    const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(fields) });
+    const response = await request(form.action, { method: "POST", body: new URLSearchParams(fields) });
     problem.replaceChildren();
     if (response.ok || response.redirected) return new URL(response.url);
     const page = await parse(response);

@@ -1,5 +1,7 @@
 // One event stream for all tabs: a browser opens only six connections to a host.
 
+import { openEvents } from "./login.js";
+
 /** @typedef {string[] | null} Pads The pads that changed, or null if any may have. */
 /** @typedef {{ state: "live" | "offline" | "logged out", pads: Pads }} News */
 
@@ -25,7 +27,7 @@ export function listen(onNews, onChange) {
   };
   const hold = () =>
     new Promise((release) => {
-      const stream = new EventSource("/events");
+      const stream = openEvents();
       stream.onmessage = ({ data }) => {
         tell({ state: "live", pads: JSON.parse(data) });
         onChange(JSON.parse(data));

@@ -1,5 +1,7 @@
 // Browser notifications for the pads that the person has asked about.
 
+import { request } from "./login.js";
+
 const PREFIX = "watch:";
 
 /**
@@ -33,7 +35,7 @@ export function offerWatch(button, pad) {
  * @returns {Promise<{ count: number, title: string, author: string, mine: boolean }>}
  */
 async function latest(pad) {
-  return (await fetch(`/pads/${pad}/latest`)).json();
+  return (await request(`/pads/${pad}/latest`)).json();
 }
 
 /** @param {import("./live.js").Pads} changed */
