@@ -6,6 +6,7 @@ pub mod error;
 pub mod host;
 #[cfg(feature = "servers")]
 pub mod mcp;
+pub mod ops;
 pub mod pad;
 pub mod relay;
 #[cfg(feature = "servers")]

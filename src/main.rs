@@ -4,7 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use scratchpad::cli::{self, Cli, output::Stream};
+use scratchpad::cli::output::{Console, Stream};
+use scratchpad::cli::{self, Cli};
+use scratchpad::control::ssh::far_end::RemoteCaller;
 use scratchpad::error::Error;
 use scratchpad::pad::printable_lines;
 
@@ -15,17 +17,19 @@ fn main() -> ExitCode {
         // The quick parse builds only the subcommands that it enters, so its help would lack the others' summaries.
         Err(usage) => return report_usage(&cli::command().try_get_matches().err().unwrap_or(usage)),
     };
-    let json = cli.global.json;
-    match cli.run() {
+    let global = cli.global.serving(RemoteCaller::connect());
+    let code = match cli.command.run(&global) {
         Ok(code) => code,
         // Whoever was reading has all they wanted.
         Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ =
-                Stream::Stderr.open().0.write_all(printable_lines(format!("error: {error}\n").as_bytes()).as_bytes());
-            fail(&error, json)
+            let message = printable_lines(format!("error: {error}\n").as_bytes());
+            let _ = global.console().open(Stream::Stderr).write_all(message.as_bytes());
+            fail(global.console(), &error, global.json)
         }
-    }
+    };
+    global.linger();
+    code
 }
 
 /// Help and the version also arrive as errors.
@@ -35,12 +39,13 @@ fn report_usage(usage: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let json = std::env::args_os().take_while(|argument| argument != "--").any(|argument| argument == "--json");
-    fail(&Error::plain(usage.to_string().trim_start_matches("error: ").trim_end()), json)
+    fail(Console::Own, &Error::plain(usage.to_string().trim_start_matches("error: ").trim_end()), json)
 }
 
-fn fail(error: &Error, json: bool) -> ExitCode {
+fn fail(console: Console, error: &Error, json: bool) -> ExitCode {
     if json {
-        let _ = Stream::Stdout.open().0.write_all(format!("{}\n", serde_json::json!({ "error": error })).as_bytes());
+        let _ =
+            console.open(Stream::Stdout).write_all(format!("{}\n", serde_json::json!({ "error": error })).as_bytes());
     }
     error.exit_code().into()
 }

@@ -1,14 +1,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::args::{As, InProject, deadline, exit_on_interrupt};
-use super::output::warn;
+use super::args::{As, InProject, exit_on_interrupt};
 use super::{EXIT_TIMEOUT, Global, Sending};
 use crate::control::{self, OwnRelay};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::ops::{Ops, Pointers};
 use crate::pad::time::parse_duration;
 use crate::pad::{PadRef, SectionNo};
-use crate::store::Store;
 use crate::wake::pointer::read_command;
 use serde_json::json;
 
@@ -51,21 +50,21 @@ impl Inbox {
         if let Some(host) = &self.hook {
             return super::hook::run(host, global);
         }
-        let (project, store) = (self.project.get()?, global.relay_store()?);
-        if let Some(mut due) = self.due_at_relays(&store)? {
+        let (project, ops) = (self.project.get()?, global.ops()?);
+        if let Some(mut due) = self.due_at_relays(&ops, global.is_serving())? {
             due.retain(|(pad, _)| project.as_ref().is_none_or(|project| pad.project() == project));
             return print_pointers(global, &due);
         }
-        let author = self.author.required()?;
+        let (author, store) = (ops.identify(None, self.author.optional()?).author()?, ops.store());
         let inbox = if self.wait {
             exit_on_interrupt()?;
-            store.wait_for_inbox(&author, project.as_ref(), deadline(self.timeout))?
+            store.wait_for_inbox(&author, project.as_ref(), global.deadline(self.timeout))?
         } else {
             store.inbox(&author, project.as_ref())?
         };
-        inbox.warnings.iter().for_each(warn);
+        global.console().warn_of(&inbox.warnings);
         let mut output = global.output();
-        output.print(&inbox, |text| inbox.pads.iter().try_for_each(|due| text.line(&due.command)))?;
+        output.print(&inbox, |text| inbox.pads.iter().try_for_each(|pad| text.line(&pad.command)))?;
         if inbox.pads.is_empty() {
             output.aside(|text| text.line(format_args!("nothing is unread for {author}")));
         }
@@ -73,15 +72,16 @@ impl Inbox {
     }
 
     /// What is due to this agent or, for a person who gives no name, to all running agents.
-    fn due_at_relays(&self, store: &Store) -> Result<Option<Vec<(PadRef, SectionNo)>>> {
+    fn due_at_relays(&self, ops: &Ops, is_served: bool) -> Result<Option<Pointers>> {
         if self.wait || self.author.is_given() {
             return Ok(None);
         }
-        let named = self.author.optional()?.is_some();
-        match OwnRelay::from_env().map(|relay| control::due::of_agent(store, &relay)) {
+        let (named, store) = (self.author.optional()?.is_some(), ops.store());
+        // Over ssh, only a caller that has a name and no relay sends this command.
+        match ops.due().filter(|_| !is_served) {
             Some(Ok(due)) => Ok(Some(due)),
             _ if named && store.remote().is_none() => Ok(None),
-            Some(Err(cause)) => Err(Error::io("cannot ask your relay", cause).with_advice("Pass --as NAME.")),
+            Some(Err(error)) => Err(error.with_advice("Pass --as NAME.")),
             None => Ok(control::due::of_all(store)),
         }
     }

@@ -1,11 +1,11 @@
-//! The command line: a file per command, each of which parses, calls the store and prints.
+//! The command line: a file per command, each of which parses, calls an operation and prints.
 
-pub mod activity;
 mod agents;
 pub mod args;
 mod candidates;
 mod completion;
 mod doctor;
+mod global;
 mod hook;
 mod inbox;
 mod init;
@@ -27,10 +27,9 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
-pub use args::Global;
+pub use global::Global;
 
 use crate::error::Result;
-use crate::store::Store;
 use remote::Sending;
 
 /// `wait` ran out of time.
@@ -52,12 +51,12 @@ pub struct Cli {
     #[arg(short = 'v', short_alias = 'V', long, action = ArgAction::Version)]
     version: (),
     #[command(subcommand)]
-    command: Command,
+    pub command: Command,
 }
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-enum Command {
+pub enum Command {
     #[command(flatten)]
     Agents(agents::Command),
     #[command(subcommand)]
@@ -79,17 +78,19 @@ enum Command {
     Version(version::Version),
 }
 
-impl Cli {
-    pub fn run(self) -> Result<ExitCode> {
-        let global = &self.global;
-        let mentions_due = match &self.command {
+impl Command {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let mentions_due = match &self {
             Command::Agents(command) => command.mentions_due(),
             Command::Inbox(_) | Command::Remote(_) => false,
             _ => true,
         };
-        let remote = self.sending().and_then(|sending| Some((sending, Store::open_remote(global.dir.as_deref())?)));
-        let outcome = match self.command {
-            _ if let Some((sending, store)) = remote => remote::send(global, &store?, sending),
+        let sending = match self.sending() {
+            Some(sending) if global.relay_store()?.remote().is_some() => Some(sending),
+            _ => None,
+        };
+        let outcome = match self {
+            _ if let Some(sending) = sending => remote::send(global, sending),
             Command::Agents(command) => command.run(global),
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
@@ -107,16 +108,16 @@ impl Cli {
             Command::Remote(command) => command.run(global),
             Command::Version(command) => command.run(global),
         };
-        if mentions_due {
-            activity::mention_due(global.dir.as_deref());
+        // A command that was sent, and reported to the relay from there, has mentioned it already.
+        if mentions_due && !(sending.is_some() && global.has_reported()) {
+            global.mention_due();
         }
         outcome
     }
 
     /// Whether `scratchpad remote` runs it for another machine. Unlike `sending`, this is the same in any environment.
     fn is_served(&self) -> bool {
-        match &self.command {
-            _ if self.global.dir.is_some() => false,
+        match self {
             Command::Inbox(command) => command.hook.is_none(),
             _ => self.sending().is_some(),
         }
@@ -124,7 +125,7 @@ impl Cli {
 
     /// `None` for a command that is never sent to a store on another machine.
     fn sending(&self) -> Option<Sending> {
-        match &self.command {
+        match self {
             Command::Pad(command) => command.sending(),
             Command::Inbox(command) => command.sending(),
             Command::Project(_) | Command::Rules(_) => Some(Sending::Once),

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use scratchpad_proto::ssh::FromStore;
 use serde::Serialize;
 
-use crate::control::ssh::far_end::{self, Framed};
+use crate::control::ssh::far_end::Framed;
 use crate::error::{Error, Result};
 use crate::pad::{Section, printable, printable_lines};
 use crate::store::Sections;
@@ -16,6 +16,8 @@ use crate::store::locate::variable;
 const HEADING: Style = AnsiColor::Cyan.on_default().bold();
 const META: Style = Style::new().dimmed();
 const TABLE_HEADER: Style = Style::new().bold();
+/// Blank lines, and the codes that colour a heading.
+const AROUND_A_SECTION: usize = 32;
 
 #[derive(Clone, Copy)]
 pub enum Stream {
@@ -23,35 +25,80 @@ pub enum Stream {
     Stderr,
 }
 
-impl Stream {
-    /// Ours, or those of the remote caller that this command runs for. Also says whether it is a terminal.
-    pub fn open(self) -> (Box<dyn Write>, bool) {
-        match (self, far_end::caller()) {
-            (Stream::Stdout, None) => (Box::new(io::stdout()), io::stdout().is_terminal()),
-            (Stream::Stderr, None) => (Box::new(io::stderr()), io::stderr().is_terminal()),
-            (Stream::Stdout, Some(caller)) => (Box::new(Framed(FromStore::Stdout)), caller.facts.terminals[0]),
-            (Stream::Stderr, Some(caller)) => (Box::new(Framed(FromStore::Stderr)), caller.facts.terminals[1]),
+/// Whose stdout and stderr a command prints to.
+#[derive(Clone, Copy)]
+pub enum Console {
+    Own,
+    /// Those of a caller on another machine, with whether each is a terminal.
+    Remote([bool; 2]),
+}
+
+impl Console {
+    pub fn open(self, stream: Stream) -> Box<dyn Write> {
+        match (self, stream) {
+            (Console::Own, Stream::Stdout) => Box::new(io::stdout()),
+            (Console::Own, Stream::Stderr) => Box::new(io::stderr()),
+            (Console::Remote(_), Stream::Stdout) => Box::new(Framed(FromStore::Stdout)),
+            (Console::Remote(_), Stream::Stderr) => Box::new(Framed(FromStore::Stderr)),
         }
+    }
+
+    pub fn is_terminal(self, stream: Stream) -> bool {
+        match (self, stream) {
+            (Console::Own, Stream::Stdout) => io::stdout().is_terminal(),
+            (Console::Own, Stream::Stderr) => io::stderr().is_terminal(),
+            (Console::Remote([stdout, _]), Stream::Stdout) => stdout,
+            (Console::Remote([_, stderr]), Stream::Stderr) => stderr,
+        }
+    }
+
+    /// One line on stderr. There is nowhere to report that it could not be written.
+    pub fn note(self, message: impl Display) {
+        let _ = self.open(Stream::Stderr).write_all(format!("{}\n", printable(&message.to_string())).as_bytes());
+    }
+
+    pub fn warn(self, message: impl Display) {
+        self.note(format_args!("warning: {message}"));
+    }
+
+    pub fn warn_of(self, messages: impl IntoIterator<Item = impl Display>) {
+        messages.into_iter().for_each(|message| self.warn(message));
     }
 }
 
-/// One line on stderr. There is nowhere to report that it could not be written.
+/// For a command that never runs for a caller on another machine. The others ask `Global` for their console.
 pub fn note(message: impl Display) {
-    let _ = Stream::Stderr.open().0.write_all(format!("{}\n", printable(&message.to_string())).as_bytes());
+    Console::Own.note(message);
 }
 
 pub fn warn(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    Console::Own.warn(message);
 }
 
 pub struct Output {
+    console: Console,
     json: bool,
     text: Text,
 }
 
 impl Output {
-    pub fn new(json: bool) -> Self {
-        Output { json, text: Text::new(Stream::Stdout) }
+    pub fn new(console: Console, json: bool) -> Self {
+        Output { console, json, text: Text::new(console, Stream::Stdout) }
+    }
+
+    /// The most that a host can count for the section once it is printed.
+    pub fn size(&self, section: &Section) -> usize {
+        let printed = match self.json {
+            true => serde_json::to_vec(section).unwrap_or_default(),
+            false => [section.head.to_string().into_bytes(), section.stored_body()].concat(),
+        };
+        let count = |wanted| memchr::memchr_iter(wanted, &printed).count();
+        AROUND_A_SECTION
+            + match self.text.is_terminal {
+                // A terminal ends each line with CR LF, and a host that reads its screen finds spaces for a tab.
+                true => printable_lines(&printed).len() + count(b'\n') + 7 * count(b'\t'),
+                false => String::from_utf8_lossy(&printed).len(),
+            }
     }
 
     /// Prints `result` as one line of JSON, or else lets `as_text` print it.
@@ -78,7 +125,7 @@ impl Output {
     /// Adds remarks on stderr, unless the JSON carries them.
     pub fn aside(&self, remarks: impl FnOnce(&mut Text) -> io::Result<()>) {
         if !self.json {
-            let _ = remarks(&mut Text::new(Stream::Stderr));
+            let _ = remarks(&mut Text::new(self.console, Stream::Stderr));
         }
     }
 }
@@ -91,8 +138,8 @@ pub struct Text {
 }
 
 impl Text {
-    fn new(stream: Stream) -> Self {
-        let (stream, is_terminal) = stream.open();
+    fn new(console: Console, stream: Stream) -> Self {
+        let (stream, is_terminal) = (console.open(stream), console.is_terminal(stream));
         let colour = is_terminal && variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
         Text { out: BufWriter::with_capacity(64 * 1024, stream), is_terminal, colour, has_sections: false }
     }

@@ -4,8 +4,6 @@ use std::process::ExitCode;
 use clap::builder::BoolishValueParser;
 
 use super::Global;
-use super::args::text_or_stdin;
-use super::output::warn;
 use crate::error::{Code, Result};
 use crate::pad::Project;
 use crate::store::{RulesResult, RulesScope, SetRulesRequest};
@@ -61,7 +59,7 @@ impl RulesFile {
         let result = match set {
             None => store.rules(project.as_ref().map_or(RulesScope::Store, RulesScope::Project))?,
             Some(text) => {
-                let text = String::from_utf8(text_or_stdin(text, &store)?)
+                let text = String::from_utf8(global.text_or_stdin(text)?)
                     .map_err(|_| Code::InvalidInput.error("the rules are not UTF-8 text"))?;
                 let notify = self.notify;
                 store.set_rules(&SetRulesRequest { project, text, replace, if_digest, notify, by_operator: false })?
@@ -72,7 +70,7 @@ impl RulesFile {
 }
 
 pub fn print(global: &Global, result: &RulesResult) -> Result<ExitCode> {
-    result.warnings.iter().for_each(warn);
+    global.console().warn_of(&result.warnings);
     global.output().print(result, |text| {
         text.optional_field("section", result.section)?;
         if let Some((notified, skipped)) = result.notified.zip(result.skipped) {

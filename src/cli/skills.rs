@@ -104,7 +104,7 @@ enum Command {
 
 impl Skills {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let mut output = Output::new(global.json || self.output.as_deref() == Some("json"));
+        let mut output = Output::new(global.console(), global.json || self.output.as_deref() == Some("json"));
         match self.command {
             None => {
                 let rows = TOPICS.map(|topic| [topic.id.into(), topic.description.into()]);

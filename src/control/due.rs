@@ -1,14 +1,14 @@
-//! The reads that are due to agents under relays. The relay's status file has them too, so no answer is needed.
+//! The reads that are due to agents under relays, by their status files, so that no answer is needed.
 
-use super::{OwnRelay, due_in, published};
+use super::{OwnRelay, published};
 use crate::pad::{PadRef, SectionNo};
 use crate::store::Store;
-use scratchpad_proto::{Report, Status};
+use scratchpad_proto::Status;
 use std::collections::BTreeSet;
 
-pub fn of_agent(store: &Store, relay: &OwnRelay) -> std::io::Result<Vec<(PadRef, SectionNo)>> {
-    let from_file = || Some(in_statuses([relay.files(store)?.published()?]));
-    relay.tell(store, Report::Asked { pad: None }).map(|ack| due_in(&ack)).or_else(|cause| from_file().ok_or(cause))
+/// `None` if the relay has no status in this store.
+pub fn of_agent(store: &Store, relay: &OwnRelay) -> Option<Vec<(PadRef, SectionNo)>> {
+    Some(in_statuses([relay.files(store)?.published()?]))
 }
 
 /// `None` if no relay is running.

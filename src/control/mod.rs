@@ -8,7 +8,6 @@ pub mod files;
 mod leftovers;
 mod own;
 pub mod receipts;
-mod registration;
 pub mod ssh;
 mod survey;
 
@@ -16,7 +15,6 @@ pub use connection::Connection;
 pub use files::{RelayFiles, relays_dir};
 pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
-pub use registration::{record, record_through};
 pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
 
 use crate::pad::Seen;

@@ -1,7 +1,7 @@
 //! One tool call: its arguments in, and out its result with whatever the agent's relay has to say.
 
 use std::str::FromStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, mpsc};
 
 use futures_util::future::BoxFuture;
 use rmcp::RoleServer;
@@ -13,10 +13,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Server;
-use crate::control::{self, OwnRelay};
 use crate::error::{Code, Error, Result};
+use crate::ops::{Continuation, Identity, LocalRelay, Medium, Ops, Page, Reading, Remark};
+use crate::pad::{Author, Section};
 use crate::server::{blocking, reloaded};
-use crate::store::{Activity, Store};
+use crate::store::Store;
 
 /// A tool's arguments. The type's doc comment is the description that a model reads.
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
@@ -72,31 +73,65 @@ pub fn parsed<T: FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
     given(text.trim()).map(str::parse).transpose()
 }
 
+/// The name to write under.
+pub fn author(who: &Identity) -> Result<Author> {
+    who.name().ok_or_else(|| Code::InvalidInput.error("say who you are: pass `author`"))
+}
+
+/// Sections as part of a tool's result. Hosts cut those no sooner than they cut a command's output.
+pub struct InResult;
+
+impl Medium for InResult {
+    fn size(&self, section: &Section) -> usize {
+        // As text inside a content block, where the JSON is escaped once more.
+        json!(json!(section).to_string()).to_string().len()
+    }
+
+    fn stops_at_limit(&self) -> bool {
+        true
+    }
+
+    fn is_shared(&self) -> bool {
+        false
+    }
+}
+
+/// The page as a tool's result, with its sections marked as shown.
+pub fn deliver(reading: &Reading, page: &Page<impl Serialize>) -> Result<Value> {
+    // Bodies are loaded as they are serialized, and only those that were count as shown.
+    let mut result = to_json(&page.result)?;
+    if let Some(reader) = &page.reader {
+        result["reader"] = to_json(reader)?;
+    }
+    if let Some(Continuation { pad, from, filters }) = &page.continuation {
+        let mut arguments = to_json(filters)?;
+        (arguments["ref"], arguments["from"]) = (json!(pad), json!(from.to_string()));
+        result["continue"] = json!({ "tool": "pad_read", "arguments": arguments });
+    }
+    reading.finish(page);
+    Ok(result)
+}
+
 #[derive(Clone)]
 pub struct Call {
     /// With the config as it was when the call came in.
     pub store: Store,
+    pub ops: Arc<Ops>,
     pub(super) server: Server,
-    relay_failure: Arc<OnceLock<String>>,
 }
 
 impl Call {
-    /// A relay that does not answer is not waited for twice in one call.
-    pub fn relay(&self) -> Option<&OwnRelay> {
-        self.server.relay.as_deref().filter(|_| self.relay_failure.get().is_none())
-    }
-
-    pub fn record(&self, activity: Activity) {
-        if let Err(warning) = control::record(&self.store, self.relay(), &activity) {
-            let _ = self.relay_failure.set(warning);
-        }
+    fn new(server: &Server, remarks: mpsc::Sender<String>) -> Result<Self> {
+        let store = reloaded(&server.store)?;
+        let relay = server.relay.clone().map(|relay| LocalRelay::boxed(relay, &store));
+        let collect = move |(Remark::Note(text) | Remark::Warning(text))| drop(remarks.send(text));
+        Ok(Call { ops: Arc::new(Ops::new(store.clone(), relay, collect)), store, server: server.clone() })
     }
 
     /// A busy agent hears of new sections through each call that it makes.
     async fn due(&self) -> Vec<Value> {
-        let call = self.clone();
-        let ask = move || Ok(call.relay().and_then(|relay| control::due::of_agent(&call.store, relay).ok()));
-        let due = if self.relay().is_some() { blocking(ask).await.ok().flatten() } else { None };
+        let ops = self.ops.clone();
+        let due = if self.server.relay.is_some() { blocking(move || Ok(ops.news())).await.ok() } else { None };
         due.into_iter().flatten().map(|(pad, since)| json!({ "ref": pad, "since": since })).collect()
     }
 }
@@ -108,8 +143,9 @@ pub(super) async fn answer(
     context: RequestContext<RoleServer>,
 ) -> CallToolResult {
     let refusal = |error: Error| CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
-    let call = match reloaded(&server.store) {
-        Ok(store) => Call { store, server: server.clone(), relay_failure: Arc::default() },
+    let (sender, remarks) = mpsc::channel();
+    let call = match Call::new(server, sender) {
+        Ok(call) => call,
         Err(error) => return refusal(error),
     };
     let outcome = (tool.run)(call.clone(), arguments, context).await;
@@ -117,7 +153,7 @@ pub(super) async fn answer(
     match outcome {
         // Inside the result, since some hosts show the model only its structured form.
         Ok(mut result) => {
-            if let Some(warning) = call.relay_failure.get() {
+            for warning in remarks.try_iter() {
                 let earlier = result["warnings"].as_array().cloned().unwrap_or_default();
                 result["warnings"] = earlier.into_iter().chain([json!(warning)]).collect();
             }

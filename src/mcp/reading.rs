@@ -5,13 +5,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::call::{Call, Tool, given, parsed, to_json};
-use crate::control;
+use super::call::{Call, InResult, Tool, deliver, given, parsed, to_json};
 use crate::control::receipts::{ReceiptsRequest, receipts};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::pad::time::parse_moment;
-use crate::pad::{PadRef, SectionNo, Seen, TaskNo};
-use crate::store::{Activity, GetRequest, ReadRequest, RulesScope, SearchRequest, TasksRequest, now};
+use crate::pad::{PadRef, SectionNo, TaskNo};
+use crate::store::{GetRequest, ReadRequest, RulesScope, SearchRequest, TasksRequest, now};
 
 /// Keeps a common word from filling a model's context.
 const USUAL_HITS: usize = 50;
@@ -38,15 +37,14 @@ impl Tool for Get {
     const NAME: &str = "pad_get";
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (pad, author, kind) = (self.r#ref.parse()?, parsed(&self.author)?, parsed(&self.kind)?);
-        let request = GetRequest { password: given(self.password), author, kind, last: given(self.last) };
-        let got = call.store.get(&pad, &request)?;
-        call.record(Activity::showed(&pad, request.author.as_ref(), Seen::default()));
-        Ok(got)
+        let (password, kind, last) = (given(self.password), parsed(&self.kind)?, given(self.last));
+        let reading = call.ops.reading(self.r#ref.parse()?, parsed(&self.author)?);
+        reading.get(GetRequest { password, kind, last, ..GetRequest::default() })
     }
 }
 
 /// Read a pad's sections with their bodies. The filters combine. With `author`, what is returned is marked as read.
+/// If the result has `continue`, it was cut: make that call for the rest.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(extend("required" = ["ref"]))]
@@ -59,6 +57,8 @@ pub struct Read {
     new: bool,
     /// Only sections above this number
     since: SectionNo,
+    /// Where to start, as `continue` gave it
+    from: String,
     /// Only this section
     section: SectionNo,
     /// Only the last so many that match
@@ -75,22 +75,20 @@ impl Tool for Read {
     const NAME: &str = "pad_read";
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
-        let (pad, author) = (self.r#ref.parse()?, parsed(&self.author)?);
+        let mut reading = call.ops.reading(self.r#ref.parse()?, parsed(&self.author)?);
         let nameless = || Code::InvalidInput.error("`new` needs `author`");
         let request = ReadRequest {
             password: given(self.password),
             section: given(self.section),
             since: given(self.since),
+            from: parsed(&self.from)?,
             kind: parsed(&self.kind)?,
             task: given(self.task),
-            new_to: self.new.then(|| author.clone().ok_or_else(nameless)).transpose()?,
+            new_to: self.new.then(|| reading.who().name().ok_or_else(nameless)).transpose()?,
             last: given(self.last),
         };
-        let read = call.store.read(&pad, &request)?;
-        // Bodies are loaded as they are serialized, and only those that were count as shown.
-        let result = to_json(&read)?;
-        call.record(Activity::showed(&pad, author.as_ref(), read.sections.numbers()));
-        Ok(result)
+        let page = reading.read(&request, &InResult)?;
+        deliver(&reading, &page)
     }
 }
 
@@ -118,12 +116,12 @@ impl Tool for Tasks {
         let (pad, author) = (self.r#ref.parse()?, parsed(&self.author)?);
         let request =
             TasksRequest { password: given(self.password), task: given(self.task), open_only: self.open_only };
-        let found = call.store.tasks(&pad, &request)?;
-        let result = to_json(&found)?;
-        if request.task.is_some() {
-            call.record(Activity::showed(&pad, author.as_ref(), found.thread.numbers()));
+        if request.task.is_none() {
+            return to_json(call.store.tasks(&pad, &request)?);
         }
-        Ok(result)
+        let mut reading = call.ops.reading(pad, author);
+        let page = reading.tasks(&request, &InResult)?;
+        deliver(&reading, &page)
     }
 }
 
@@ -259,9 +257,8 @@ impl Tool for Inbox {
         if let Some(author) = parsed(&self.author)? {
             return to_json(call.store.inbox(&author, project.as_ref())?);
         }
-        let relay = call.relay().ok_or_else(|| Code::InvalidInput.error("say who you are: pass `author`"))?;
-        let due = control::due::of_agent(&call.store, relay)
-            .map_err(|cause| Error::io("cannot ask your relay", cause).with_advice("Pass `author`."))?;
+        let due = call.ops.due().ok_or_else(|| Code::InvalidInput.error("say who you are: pass `author`"))?;
+        let due = due.map_err(|error| error.with_advice("Pass `author`."))?;
         let is_wanted = |pad: &PadRef| project.as_ref().is_none_or(|project| pad.project() == project);
         let pads = due.iter().filter(|(pad, _)| is_wanted(pad));
         Ok(json!({ "pads": pads.map(|(pad, since)| json!({ "ref": pad, "since": since })).collect::<Vec<_>>() }))

@@ -10,13 +10,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use super::call::{Call, Entry, arguments, describe, given, parsed, to_json};
+use super::call::{Call, Entry, InResult, arguments, deliver, describe, given, parsed};
 use super::http::client_gone;
 use crate::error::{Code, Error, Result};
-use crate::pad::{PadRef, SectionNo, Seen};
+use crate::pad::{PadRef, SectionNo};
 use crate::server::blocking;
 use crate::server::hub::{Hub, Scope};
-use crate::store::{Activity, Look, WaitRequest};
+use crate::store::{Look, WaitRequest};
 
 const NAME: &str = "pad_wait";
 
@@ -71,43 +71,37 @@ impl Wait {
             password: given(self.password),
             since: self.since,
             only_new: false,
-            author: author.clone(),
+            author: None,
             wake_for: self.wake_for.join(",").parse()?,
             unacked: given(self.unacked_s).map(|seconds| Duration::from_secs(seconds.into())),
-        };
-        let record = |shown| {
-            let (call, activity) = (call.clone(), Activity::showed(&pad, author.as_ref(), shown));
-            blocking(move || {
-                call.record(activity);
-                Ok(())
-            })
         };
 
         let hub = call.server.hub.get_or_try_init(async || Hub::start(&call.store, Scope::Pads)).await?;
         let (mut changes, path) = (hub.listen(), call.store.pad_path(&pad));
-        let (store, waited_on) = (call.store.clone(), pad.clone());
-        let mut wait = blocking(move || store.begin_wait(&waited_on, request)).await?;
-        record(Seen::default()).await?;
-        loop {
+        let ops = call.ops.clone();
+        let begin = move || {
+            let mut reading = ops.reading(pad, author);
+            Ok((reading.begin_wait(WaitRequest { author: reading.who().name(), ..request })?, reading))
+        };
+        let (mut wait, mut reading) = blocking(begin).await?;
+        let found = loop {
             let (look, stepped) = blocking(move || Ok((wait.step()?, wait))).await?;
             wait = stepped;
             let look_again = match look {
-                Look::Nothing { .. } if Instant::now() >= deadline => {
-                    return blocking(move || to_json(wait.timed_out())).await;
-                }
+                Look::Nothing { .. } if Instant::now() >= deadline => break None,
                 Look::Nothing { look_again } => look_again,
-                Look::Found(found) => {
-                    let shown = found.sections.numbers();
-                    let result = blocking(move || to_json(found)).await?;
-                    record(shown).await?;
-                    return Ok(result);
-                }
+                Look::Found(found) => break Some(*found),
             };
             let alarm = look_again.map_or(deadline, |pause| deadline.min(Instant::now() + pause));
             tokio::select! {
                 () = changes.until_touched(&path) => {}
                 () = sleep_until(alarm) => {}
             }
-        }
+        };
+        blocking(move || {
+            let page = reading.woken(found.unwrap_or_else(|| wait.timed_out()), &InResult)?;
+            deliver(&reading, &page)
+        })
+        .await
     }
 }

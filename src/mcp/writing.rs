@@ -3,12 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Tool, given, parsed};
-use crate::control::receipts::{Audience, Posted};
+use super::call::{Call, Tool, author, given, parsed};
 use crate::error::Result;
 use crate::pad::{Draft, SectionNo, TaskNo};
 use crate::store::locate::variable;
-use crate::store::{Activity, CreateRequest, PostRequest};
+use crate::store::{CreateRequest, PostRequest};
 
 /// Open a new pad with its first section. Give the returned `ref` to the other agents.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -35,17 +34,16 @@ impl Tool for Create {
 
     fn run(self, call: &Call) -> Result<impl Serialize> {
         let project = given(self.project).or_else(|| variable("SCRATCHPAD_PROJECT_NAME")).unwrap_or_default();
+        let who = call.ops.identify(None, parsed(&self.author)?);
         let request = CreateRequest {
-            author: self.author.trim().parse()?,
+            author: author(&who)?,
             title: self.title,
             content: self.content.into(),
             project: parsed(&project)?,
             protect: self.protect,
             ack_rules: given(self.ack_rules),
         };
-        let created = call.store.create(&request)?;
-        call.record(Activity::posted(&created.pad, &request.author, created.section));
-        Ok(created)
+        call.ops.create(&who, &request)
     }
 }
 
@@ -92,17 +90,16 @@ impl Tool for Post {
     fn run(self, call: &Call) -> Result<impl Serialize> {
         let Post { title, to, task_open, set_rules, replace, .. } = self;
         let (re, task, status) = (given(self.re), given(self.task), given(self.status));
+        let pad = self.r#ref.parse()?;
+        let who = call.ops.identify(Some(&pad), parsed(&self.author)?);
         let request = PostRequest {
-            author: self.author.trim().parse()?,
-            pad: self.r#ref.parse()?,
+            author: author(&who)?,
+            pad,
             draft: Draft { title, content: self.content.into(), to, re, task_open, task, status, set_rules, replace },
             password: given(self.password),
             ack_rules: given(self.ack_rules),
             rules_digest: given(self.rules_digest),
         };
-        let post = call.store.post(&request)?;
-        call.record(Activity::posted(&post.pad, &request.author, post.section));
-        let receipts = Audience::of(&call.store, &post.pad).receipts(&post.addressed);
-        Ok(Posted { post, receipts })
+        call.ops.post(&who, &request)
     }
 }

@@ -12,7 +12,7 @@ pub type Marks = BTreeMap<Author, Mark>;
 pub struct Mark {
     /// Printed to the author, or written by them. Only this is evidence of reading.
     pub shown: Seen,
-    /// No cause to wake them: that, and what came before they had a mark.
+    /// No cause to wake them: that, what came before they had a mark, and the numbers that the pad skips.
     pub settled: Seen,
 }
 

@@ -19,6 +19,19 @@ impl Seen {
         seen
     }
 
+    /// The numbers in `range` that are not in the set.
+    pub fn missing_in(&self, range: RangeInclusive<SectionNo>) -> Seen {
+        let (mut missing, mut next) = (Seen::default(), Some(*range.start()));
+        for &(start, end) in &self.0 {
+            if let Some((low, high)) = next.zip(start.checked_sub(1)) {
+                missing.insert_range(low..=high.min(*range.end()));
+            }
+            next = end.checked_add(1).map(|after| after.max(*range.start()));
+        }
+        next.into_iter().for_each(|low| missing.insert_range(low..=*range.end()));
+        missing
+    }
+
     pub fn insert(&mut self, n: SectionNo) {
         self.insert_range(n..=n);
     }
@@ -120,6 +133,7 @@ mod tests {
             }
             assert!((0..40).all(|n| seen.contains(n) == model.contains(&n)));
             assert_eq!(seen.through() as usize, (1..).take_while(|n| model.contains(n)).count());
+            assert_eq!(seen.missing_in(5..=25), (5..=25).filter(|n| !model.contains(n)).collect());
             assert_eq!(seen, model.into_iter().collect());
             assert_eq!(seen, seen.to_string().parse().unwrap());
         }

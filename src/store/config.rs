@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::links;
 use crate::error::{Error, Result};
 use crate::pad::rules::Reack;
 use crate::pad::{Project, keywords};
@@ -19,6 +20,7 @@ const VERSION: u64 = 1;
 const DISPLAY_NAME: &str = "Scratchpad";
 const INSTANCE: &str = "scratchpad";
 const KB: u64 = 1024;
+const MAX_BYTES: u64 = KB * KB;
 const GROUPS: [&str; 5] = ["limits", "wait", "tcp", "ui", "rules"];
 
 keywords! {
@@ -139,7 +141,7 @@ impl Config {
     /// `None` if `root` has no config file.
     pub(super) fn load(root: &Path) -> Result<Option<Config>> {
         let path = root.join(FILE);
-        let text = match std::fs::read_to_string(&path) {
+        let text = match links::read(root, FILE, MAX_BYTES).and_then(|bytes| std::io::read_to_string(&bytes[..])) {
             Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             read => read.map_err(|cause| Error::io(format_args!("cannot read {}", path.display()), cause))?,
         };

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use serde::Serialize;
 
 use super::append::Scratch;
-use super::{STATE, Store, now, password, random_text};
+use super::{STATE, Shown, Store, now, password, random_text};
 use crate::error::{Code, Result};
 use crate::pad::{Author, Draft, Header, Outline, PadRef, Project, Section, SectionNo, Seen, Turn};
 use crate::sys::dir::Dir;
@@ -78,7 +78,7 @@ impl Store {
         }
         let (pad, _) =
             self.publish(&dir, project, &header, &[Section::new(head, draft.content)], Some(first_choice))?;
-        self.mark_shown(&pad, author, Seen::default(), &Seen::up_to(1));
+        self.mark_shown(&pad, author, Seen::default(), &Shown { sections: Seen::up_to(1), ..Shown::default() });
         Ok(created(pad))
     }
 

@@ -150,8 +150,9 @@ impl Store {
         };
         let missing = || Error::plain(format!("pad {pad} has no T{n}; `scratchpad pad tasks {pad}` lists its tasks"));
         let task = outline.task(n).ok_or_else(missing)?;
+        let gaps = marks::gaps(&outline.heads, 1);
         outline.heads.retain(|head| head.task == Some(n));
-        Ok(TasksResult { pad: pad.clone(), tasks: vec![task], thread: Sections::load(file, outline.heads)? })
+        Ok(TasksResult { pad: pad.clone(), tasks: vec![task], thread: Sections::load(file, outline.heads, gaps)? })
     }
 
     pub fn who(&self, pad: &PadRef, password: Option<&str>) -> Result<WhoResult> {

@@ -20,7 +20,7 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 pub struct InboxResult {
     pub author: Author,
     /// Latest first.
-    pub pads: Vec<Due>,
+    pub pads: Vec<UnreadPad>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     /// A pad was passed over because a writer held it.
@@ -30,7 +30,7 @@ pub struct InboxResult {
 
 /// A pointer to unread sections. It holds nothing that a password protects.
 #[derive(Debug, Serialize)]
-pub struct Due {
+pub struct UnreadPad {
     #[serde(rename = "ref")]
     pub pad: PadRef,
     pub unread: usize,
@@ -42,7 +42,7 @@ pub struct Due {
     pub command: String,
 }
 
-fn due(mut file: PadFile, author: &Author) -> Result<Option<Due>> {
+fn unread_in(mut file: PadFile, author: &Author) -> Result<Option<UnreadPad>> {
     let (outline, marks) = (file.outline()?, file.marks());
     let protected = outline.header.password.is_some();
     // Who is named in a protected pad is withheld, so it is listed only for those who have been let in.
@@ -55,7 +55,7 @@ fn due(mut file: PadFile, author: &Author) -> Result<Option<Due>> {
     let name = shlex::try_quote(author.as_str()).unwrap_or_default();
     // Joined by `=`, or a name that starts with a dash would read as an option.
     let separator = if author.as_str().starts_with('-') { '=' } else { ' ' };
-    Ok(unread.first().map(|first| Due {
+    Ok(unread.first().map(|first| UnreadPad {
         command: format!("scratchpad pad read {} --new --as{separator}{name}", file.pad),
         pad: file.pad,
         unread: unread.len(),
@@ -66,19 +66,19 @@ fn due(mut file: PadFile, author: &Author) -> Result<Option<Due>> {
 }
 
 impl InboxResult {
-    fn gather(author: &Author, found: Vec<Result<Option<Due>>>) -> Self {
+    fn gather(author: &Author, found: Vec<Result<Option<UnreadPad>>>) -> Self {
         let mut inbox =
             InboxResult { author: author.clone(), pads: Vec::new(), warnings: Vec::new(), incomplete: false };
         for outcome in found {
             match outcome {
-                Ok(due) => inbox.pads.extend(due),
+                Ok(pad) => inbox.pads.extend(pad),
                 Err(error) => {
                     inbox.incomplete |= error.io_kind() == Some(ErrorKind::WouldBlock);
                     inbox.warnings.push(error.to_string());
                 }
             }
         }
-        inbox.pads.sort_by_key(|due| Reverse(due.last_ts));
+        inbox.pads.sort_by_key(|pad| Reverse(pad.last_ts));
         inbox
     }
 }
@@ -87,7 +87,7 @@ impl Store {
     /// The pads in which `author` has posted, read or been addressed, and that hold something unread for them.
     pub fn inbox(&self, author: &Author, project: Option<&Project>) -> Result<InboxResult> {
         let how = Open::ReadBy(Some(Instant::now() + LOCK_PATIENCE));
-        Ok(InboxResult::gather(author, self.map_pads(project, how, |_, file| due(file?, author))?))
+        Ok(InboxResult::gather(author, self.map_pads(project, how, |_, file| unread_in(file?, author))?))
     }
 
     /// Sleeps until the inbox holds something. It is empty only after a timeout.
@@ -108,10 +108,10 @@ impl Store {
             let found = match changes
                 .filter(|changes: &crate::sys::watch::Changes| !changes.touches(&self.projects_dir()))
             {
-                None => self.map_pads(project, how, |_, file| due(file?, author))?,
+                None => self.map_pads(project, how, |_, file| unread_in(file?, author))?,
                 Some(changes) => {
                     let changed = self.pads(project)?.into_iter().filter(|pad| changes.touches(&self.pad_path(pad)));
-                    changed.map(|pad| due(self.open_pad(&pad, how)?, author)).collect()
+                    changed.map(|pad| unread_in(self.open_pad(&pad, how)?, author)).collect()
                 }
             };
             let inbox = InboxResult::gather(author, found);

@@ -101,13 +101,14 @@ impl Store {
 
     /// By name. A file or a symlink in `projects/` is not a project.
     pub fn projects(&self) -> Result<Vec<Project>> {
-        let path = self.projects_dir();
-        let entries = match std::fs::read_dir(&path) {
+        let failed = |cause| Error::io(format_args!("cannot list {}", self.projects_dir().display()), cause);
+        let folder = match self.open_projects() {
             Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listed => listed.map_err(|cause| Error::io(format_args!("cannot list {}", path.display()), cause))?,
+            opened => opened.map_err(failed)?,
         };
-        let folders = entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let mut projects: Vec<Project> = folders.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let is_folder = |name: &String| self.projects_dir().join(name).symlink_metadata().is_ok_and(|it| it.is_dir());
+        let names = folder.names().map_err(failed)?.into_iter().filter(is_folder);
+        let mut projects: Vec<Project> = names.filter_map(|name| name.parse().ok()).collect();
         projects.sort();
         Ok(projects)
     }

@@ -127,6 +127,12 @@ pub(super) fn locate(dir_flag: Option<&Path>) -> Result<Location> {
     }
 }
 
+/// The folder that the default store's config names as `dir`.
+pub(super) fn pointed_to() -> Option<PathBuf> {
+    let default = default_root().ok()?;
+    Some(default.join(expand_home(&Config::load(&default).ok()??.dir?).ok()?))
+}
+
 pub(super) fn not_a_store(root: &Path) -> Error {
     let root = root.display();
     Error::plain(format!(
@@ -161,8 +167,7 @@ fn create(root: &Path, config: &str) -> Result<bool> {
 impl Store {
     /// Opens the store that `--dir`, the environment or the default picks. Only the default is created on first use.
     pub fn open(dir_flag: Option<&Path>) -> Result<Store> {
-        let store = Store::open_anywhere(dir_flag)?;
-        store.remote().map(only_there).map_or(Ok(store), Err)
+        Store::open_anywhere(dir_flag)?.local()
     }
 
     /// The same, but for a store on another machine it opens the folder that this machine keeps for it.
@@ -175,13 +180,12 @@ impl Store {
             }
             None => return Err(not_a_store(&root)),
         };
-        let named_by_flag = source == Source::Flag;
-        Ok(Store(Arc::new(Opened { root, config, created, named_by_flag, remote, retry_key: None })))
+        Ok(Store::new(root, config, created, remote))
     }
 
-    /// `None` unless the store is on another machine.
-    pub fn open_remote(dir_flag: Option<&Path>) -> Option<Result<Store>> {
-        locate(dir_flag).ok()?.remote.map(|_| Store::open_anywhere(dir_flag))
+    /// Refuses a store whose pads are on another machine.
+    pub fn local(self) -> Result<Store> {
+        self.remote().map(only_there).map_or(Ok(self), Err)
     }
 
     /// For a caller that must create nothing and has nobody to report to.
@@ -200,7 +204,7 @@ impl Store {
     }
 
     pub(super) fn new(root: PathBuf, config: Config, created: bool, remote: Option<Address>) -> Store {
-        Store(Arc::new(Opened { root, config, created, named_by_flag: false, remote, retry_key: None }))
+        Store(Arc::new(Opened { root, config, created, remote, retry_key: None }))
     }
 }
 

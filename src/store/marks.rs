@@ -14,24 +14,32 @@ use crate::sys::lock::Lock;
 const MAX_BYTES: u64 = 1 << 20;
 const LOCK_PATIENCE: Duration = Duration::from_millis(250);
 
-/// What one command did in one pad.
-#[derive(Clone, Debug)]
-pub struct Activity {
-    pub pad: PadRef,
-    pub author: Option<Author>,
-    /// The sections whose bodies were printed, and the one just posted.
-    pub shown: Seen,
-    pub posted: Option<SectionNo>,
+/// What a reader was shown of one pad.
+#[derive(Clone, Debug, Default)]
+pub struct Shown {
+    /// The sections whose ends were shown.
+    pub sections: Seen,
+    /// Numbers that the pad skips, as after a deletion by hand. They count as passed, or `--since` would stop at them.
+    pub gaps: Seen,
 }
 
-impl Activity {
-    pub fn showed(pad: &PadRef, author: Option<&Author>, shown: Seen) -> Self {
-        Activity { pad: pad.clone(), author: author.cloned(), shown, posted: None }
+impl Shown {
+    pub fn with_gaps(&self) -> Seen {
+        let mut all = self.sections.clone();
+        all.extend_from(&self.gaps);
+        all
     }
 
-    pub fn posted(pad: &PadRef, author: &Author, n: SectionNo) -> Self {
-        Activity { posted: Some(n), ..Activity::showed(pad, Some(author), Seen::from_iter([n])) }
+    fn add_to(&self, mark: &mut Mark) {
+        mark.add(&self.sections);
+        mark.settled.extend_from(&self.gaps);
     }
+}
+
+/// The numbers from `first` on that `heads` skip. No section from `first` on may be left out of `heads`.
+pub(super) fn gaps(heads: &[Head], first: SectionNo) -> Seen {
+    let present: Seen = heads.iter().map(|head| head.n).collect();
+    present.missing_in(first..=heads.last().map_or(0, |head| head.n))
 }
 
 fn file_name(pad: &PadRef) -> String {
@@ -68,7 +76,8 @@ impl PadFile {
             marks.values_mut().for_each(|mark| mark.truncate(before.last()));
             if !post.author.is_program() {
                 let start = || Mark::starting_after(before.presumed_seen_by_poster(&post.author));
-                marks.entry(post.author.clone()).or_insert_with(start).add(&Seen::from_iter([post.n]));
+                let posted = Shown { sections: Seen::from_iter([post.n]), gaps: gaps(&before.heads, 1) };
+                posted.add_to(marks.entry(post.author.clone()).or_insert_with(start));
             }
         });
     }
@@ -99,8 +108,9 @@ impl Store {
     }
 
     /// Adds to the read mark, or makes one that starts after `presumed`. Even an empty one puts the pad in the inbox.
-    pub(super) fn mark_shown(&self, pad: &PadRef, author: &Author, presumed: Seen, shown: &Seen) {
-        let add = |marks: &mut Marks| marks.entry(author.clone()).or_insert(Mark::starting_after(presumed)).add(shown);
+    pub(super) fn mark_shown(&self, pad: &PadRef, author: &Author, presumed: Seen, shown: &Shown) {
+        let add =
+            |marks: &mut Marks| shown.add_to(marks.entry(author.clone()).or_insert(Mark::starting_after(presumed)));
         let _ = self.open_project(pad.project()).and_then(|project| update(&project, pad, add));
     }
 
@@ -120,13 +130,11 @@ impl Store {
     }
 
     /// Brings the author's read mark up to date with what they were shown.
-    pub fn record(&self, activity: &Activity) {
-        // Posting has marked itself, under the pad's lock.
-        let (Some(author), None) = (&activity.author, activity.posted) else { return };
+    pub fn mark_read(&self, pad: &PadRef, author: &Author, shown: &Shown) {
         // A wait that has shown nothing yet must not lose its deadline to a locked pad.
-        let patience = if activity.shown.is_empty() { Duration::ZERO } else { LOCK_PATIENCE };
-        if let Ok(start) = self.starting_point_by(&activity.pad, author, Some(Instant::now() + patience)) {
-            self.mark_shown(&activity.pad, author, start, &activity.shown);
+        let patience = if shown.sections.is_empty() { Duration::ZERO } else { LOCK_PATIENCE };
+        if let Ok(start) = self.starting_point_by(pad, author, Some(Instant::now() + patience)) {
+            self.mark_shown(pad, author, start, shown);
         }
     }
 

@@ -13,6 +13,7 @@ mod file;
 mod get;
 mod held;
 mod inbox;
+mod links;
 mod list;
 pub mod locate;
 mod marks;
@@ -23,6 +24,7 @@ mod remove;
 mod retry;
 mod rules;
 mod search;
+mod sections;
 mod settings;
 mod tail;
 mod view;
@@ -39,14 +41,15 @@ pub use create::{CreateRequest, CreateResult};
 pub use doctor::{Report, StoreReport};
 pub use get::{GetRequest, GetResult, PadInbox, TasksRequest, TasksResult, WhoResult};
 pub use held::HeldFor;
-pub use inbox::{Due, InboxResult};
+pub use inbox::{InboxResult, UnreadPad};
 pub use list::{ListResult, PadSummary, ProjectListResult, ProjectSummary};
-pub use marks::Activity;
+pub use marks::Shown;
 pub use post::{PostRequest, PostResult};
-pub use read::{ReadRequest, ReadResult, Sections};
+pub use read::{ReadRequest, ReadResult};
 pub use remove::{DeleteResult, PurgeResult};
 pub use rules::{RulesResult, RulesScope, SetRulesRequest};
 pub use search::{Hit, SearchRequest, SearchResult};
+pub use sections::{Position, Sections};
 pub use settings::{SETTINGS, Setting};
 pub use tail::{Progress, Tail};
 pub use view::{PadDigest, PadView, Unlocked, ViewRequest, Window};
@@ -70,7 +73,6 @@ struct Opened {
     root: PathBuf,
     config: Config,
     created: bool,
-    named_by_flag: bool,
     /// Where the pads really are. This store then holds only the files of this machine's relays.
     remote: Option<address::Address>,
     retry_key: Option<String>,
@@ -120,15 +122,16 @@ impl Store {
         self.open_projects()?.subdir(project.as_str())
     }
 
-    /// An agent can pass `--dir` to an approved command, which then runs outside its sandbox. In a store of the agent's
-    /// own making, a symlink here would lead that command's writes anywhere.
     fn open_projects(&self) -> io::Result<Dir> {
-        if self.0.named_by_flag { Dir::open_untrusted(&self.projects_dir()) } else { Dir::open(&self.projects_dir()) }
+        links::open_folder(self.root(), PROJECTS)
     }
 
     /// `projects/`, which a store made by the Go scratchpad may lack.
     fn ensure_projects(&self) -> io::Result<Dir> {
-        self.open_projects().or_else(|_| Dir::open(self.root())?.ensure_subdir(PROJECTS))
+        match self.open_projects() {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Dir::open(self.root())?.ensure_subdir(PROJECTS),
+            opened => opened,
+        }
     }
 
     fn write_error(&self, what: impl Display, cause: io::Error) -> Error {

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::append::Scratch;
 use super::config::{self, FileRulesWriter};
 use super::file::{Open, PadFile};
-use super::{PROJECTS, Store, now, write_error};
+use super::{PROJECTS, Store, links, now, write_error};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::{Layer, Level, Rules};
 use crate::pad::time::DAY;
 use crate::pad::{Author, Head, Kind, Outline, PadRef, Project, Section, SectionNo};
-use crate::sys::dir::{Dir, read_up_to};
+use crate::sys::dir::Dir;
 use crate::sys::lock::Lock;
 
 pub(super) const FILE: &str = "_rules.md";
@@ -76,9 +76,7 @@ impl Store {
     /// The store's rules, and a project's on top of them.
     pub(super) fn file_rules(&self, project: Option<&Project>) -> Result<Rules> {
         let max = self.config().limits.max_content_bytes;
-        // The store's own file is the operator's, and may be a symlink into their dotfiles.
-        let bytes =
-            std::fs::File::open(self.root().join(FILE)).and_then(|file| read_up_to(file, max.saturating_add(1)));
+        let bytes = links::read(self.root(), FILE, max.saturating_add(1));
         let rules = Rules::default().with(self.layer(None, bytes)?);
         let Some(project) = project else { return Ok(rules) };
         let bytes = self.open_project(project).and_then(|dir| dir.read(FILE, max.saturating_add(1)));

@@ -8,7 +8,7 @@ use super::file::{Open, PadFile};
 use super::{PadSummary, Sections, Store};
 use crate::error::Result;
 use crate::pad::rules::Rules;
-use crate::pad::{Head, Outline, Owed, PadRef, Project, SectionNo, Task, TaskNo};
+use crate::pad::{Head, Outline, Owed, PadRef, Project, SectionNo, Seen, Task, TaskNo};
 
 /// A window is bounded by size too, so that a long pad opens as quickly as a short one.
 const WINDOW_BYTES: u64 = 48 * 1024;
@@ -128,7 +128,7 @@ impl Store {
             rules: self.pad_rules(&file, &outline)?,
             has_earlier: range.start > 0,
             has_later: range.end < heads.len(),
-            sections: Sections::load(file, heads[range].iter().copied().cloned().collect())?,
+            sections: Sections::load(file, heads[range].iter().copied().cloned().collect(), Seen::default())?,
             outline,
         })
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::file::Open;
-use super::{Progress, Sections, Store, Tail, now, post};
+use super::{Progress, Sections, Store, Tail, marks, now, post};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::Rules;
 use crate::pad::{Author, Head, Owed, PadRef, SectionNo, Seen, Selectors, keywords};
@@ -191,7 +191,7 @@ impl Wait {
         let mut result = self.result(Some(reason), &seen, &matching);
         result.unacked = overdue;
         result.rules = self.store.unread_rules(&file, outline, author)?;
-        result.sections = Sections::load(file, matching)?;
+        result.sections = Sections::load(file, matching, marks::gaps(&outline.heads, 1))?;
         Ok(Look::Found(Box::new(result)))
     }
 

@@ -6,6 +6,7 @@ pub mod job;
 pub mod lock;
 pub mod memory;
 pub mod peer;
+pub mod pipe;
 pub mod process;
 pub mod pty;
 pub mod random;

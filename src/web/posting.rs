@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::visit::{Request, typed};
 use crate::error::{Code, Result};
+use crate::ops::Ops;
 use crate::pad::{Draft, PadRef};
 use crate::store::PostRequest;
 
@@ -61,7 +62,9 @@ pub async fn reply(request: Request, Path(pad): Path<String>, Form(reply): Form<
                 rules_digest: None,
                 pad,
             };
-            Ok((visit.remember_name(&post.author), to_pad(&visit.store.post(&post)?.pad)))
+            let ops = Ops::without_relay(visit.store.clone());
+            let posted = ops.post(&ops.identify(Some(&post.pad), Some(post.author.clone())), &post)?;
+            Ok((visit.remember_name(&post.author), to_pad(&posted.post.pad)))
         })
         .await
 }

@@ -49,7 +49,6 @@ def test_a_wake_that_is_due_from_the_start_waits_at_the_trust_dialog(new_lab: Ca
 
 @pytest.mark.hosts("gemini")
 def test_a_wake_is_not_typed_into_a_focused_command(lab: Lab) -> None:
-    lab.set_setting("tools", {"shell": {"enableInteractiveShell": True}})
     lab.model.script["go ahead"] = [Run("echo listening'2'; read line; echo $line | tee got")]
     terminal = lab.start()
     terminal.submit("go ahead")

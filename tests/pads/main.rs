@@ -5,6 +5,7 @@ mod continuation;
 mod docs;
 mod durability;
 mod files;
+mod links;
 mod marks;
 mod rules;
 mod sample;

@@ -88,3 +88,26 @@ fn the_inbox_lists_commands_that_empty_it() {
     }
     assert_eq!(home.ok("inbox --as \"o'b x\""), "");
 }
+
+#[test]
+fn a_deleted_section_does_not_pin_the_starting_point() {
+    let (home, pad) = Home::with_pad();
+    home.post(&pad, "b", "");
+    home.post(&pad, "a", "");
+    home.edit(&pad, |text| [&text[..text.find("# 2 - ").unwrap()], &text[text.find("# 3 - ").unwrap()..]].concat());
+    home.ok(&format!("pad read {pad} --new --as reader"));
+    home.post(&pad, "poster", "");
+    let start = |name: &str| home.store().starting_point(&pad.parse().unwrap(), &name.parse().unwrap()).unwrap();
+    assert_eq!([start("reader").through(), start("poster").through()], [3, 4]);
+    assert_eq!(home.json("inbox --as reader")["pads"][0]["since"], 3);
+}
+
+#[test]
+fn from_starts_inside_a_body_and_what_is_left_cannot_pass_for_a_heading() {
+    let (home, pad) = Home::with_pad();
+    home.ok(&format!("pad post {pad} --as b --title t 'é# 7 - a - x'"));
+    assert_eq!(home.read(&format!("{pad} --from 2:1"), "content"), json!(["é# 7 - a - x\n"]));
+    assert!(home.ok(&format!("pad read {pad} --from 2:2")).ends_with("\n # 7 - a - x\n"));
+    home.run(&format!("pad read {pad} --from 2:99 --as c")).fails("has only 14 bytes");
+    home.run(&format!("pad read {pad} --from two")).fails("SECTION:BYTE");
+}

@@ -14,6 +14,7 @@ mod drafts;
 mod endings;
 mod identity;
 mod job_control;
+mod reading;
 mod receipts;
 mod restarts;
 mod scheduling;

@@ -169,3 +169,20 @@ def test_a_resumed_post_whose_answer_was_lost_is_stored_once(server, laptop, ssh
     sshd.network.deaf = False
     assert (poster.wait(60), titles(server, pad)) == (0, ["hello", "once"])
     assert "is held here" in laptop.run(*resume)[2]
+
+
+def test_a_remote_agent_knows_its_name_and_reads_a_long_body_in_pages(server, laptop):
+    pad = server.new_pad()
+    laptop.env["SCRATCHPAD_RELAY"] = laptop.plain_agent("worker", pad, manner="idles")
+    server.json("pad", "post", pad, "--as", "lead", "--title", "long", "¶" * 30_000)
+    until(lambda: laptop.json("inbox")["pads"], "the post being due")
+    command, shown = ["pad", "read", pad, "--since", "1"], 0
+    while command[0] == "pad":
+        assert receipt(server, pad) != "read"
+        _, out, err = laptop.run(*command)
+        assert len((out + err).encode()) <= 16_000
+        assert err == 'you are "worker" in this pad; for you: §2\n'
+        shown += out.count("¶")
+        command = out.splitlines()[-1].removeprefix("scratchpad ").split()
+    assert (shown, receipt(server, pad)) == (30_000, "read")
+    assert laptop.json("pad", "post", pad, "--title", "t", "done")["turn"]["last_author"] == "worker"

@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
 use super::message::Message;
+use crate::cli::Global;
 use crate::cli::args::{flag_or_variable, parsed};
-use crate::cli::{Global, activity};
 use crate::error::Result;
 use crate::pad::{Draft, Project};
-use crate::store::{Activity, CreateRequest, HeldFor};
+use crate::store::{CreateRequest, HeldFor};
 
 /// Open a new pad with its first section, and print its ref
 #[derive(clap::Args)]
@@ -25,16 +25,17 @@ pub struct Create {
 
 impl Create {
     pub fn run(mut self, global: &Global) -> Result<ExitCode> {
-        let (author, store) = (self.message.author.required()?, global.store()?);
-        let draft = self.message.fill(&store, Draft::default())?;
+        let (store, ops) = (global.store()?, global.ops()?);
+        let who = ops.identify(None, self.message.author.optional()?);
+        let author = who.author()?;
+        let draft = self.message.fill(global, Draft::default())?;
         let project: Project = parsed(flag_or_variable(self.project.as_deref(), "SCRATCHPAD_PROJECT_NAME").as_deref())?
             .unwrap_or_else(|| store.config().default_project.clone());
         let (protect, ack_rules) = (self.protect, self.message.ack_rules);
         let created = Message::send(&store, HeldFor::NewPad { project: &project, protect }, &author, draft, |draft| {
             let (Draft { title, content, .. }, author, project) = (draft, author.clone(), Some(project.clone()));
-            store.create(&CreateRequest { author, title, content, project, protect, ack_rules })
+            ops.create(&who, &CreateRequest { author, title, content, project, protect, ack_rules })
         })?;
-        activity::record(&store, Activity::posted(&created.pad, &author, created.section));
         global.output().print(&created, |text| {
             text.field("ref", &created.pad)?;
             text.field("section", created.section)?;

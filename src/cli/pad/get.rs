@@ -1,12 +1,12 @@
 use std::io;
 use std::process::ExitCode;
 
+use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref, parsed};
 use crate::cli::output::Text;
-use crate::cli::{Global, activity};
 use crate::error::Result;
-use crate::pad::{Author, Head, Seen, join, time};
-use crate::store::{Activity, GetRequest, GetResult, PadInbox};
+use crate::pad::{Author, Head, join, time};
+use crate::store::{GetRequest, GetResult, PadInbox};
 
 const SHORT_LIST: usize = 20;
 
@@ -34,20 +34,19 @@ pub struct Get {
 
 impl Get {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (pad, author, store) = (self.pad.get()?, self.author.optional()?, global.store()?);
+        let reading = global.ops()?.reading(self.pad.get()?, self.author.optional()?);
         let (kind, last) = (parsed(self.kind.as_deref())?, (!self.all).then_some(SHORT_LIST));
-        let got = store.get(&pad, &GetRequest { password: self.password.get(), author: author.clone(), kind, last })?;
+        let got = reading.get(GetRequest { password: self.password.get(), kind, last, ..GetRequest::default() })?;
         let mut output = global.output();
         output.print(&got, |text| {
             print_state(text, &got)?;
-            if let Some((author, inbox)) = author.as_ref().zip(got.inbox.as_ref()) {
-                print_inbox(text, author, inbox, last.unwrap_or(usize::MAX))?;
+            if let Some((author, inbox)) = reading.who().name().zip(got.inbox.as_ref()) {
+                print_inbox(text, &author, inbox, last.unwrap_or(usize::MAX))?;
             }
             text.blank()?;
             print_contents(text, &got.sections, got.omitted)
         })?;
         output.aside(|text| text.unread_rules(got.rules.as_ref()));
-        activity::record(&store, Activity::showed(&pad, author.as_ref(), Seen::default()));
         Ok(ExitCode::SUCCESS)
     }
 }

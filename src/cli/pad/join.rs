@@ -1,10 +1,6 @@
+use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref};
-use crate::cli::{Global, activity};
-use crate::control::OwnRelay;
-use crate::error::{Error, Result};
-use crate::pad::Seen;
-use crate::store::Activity;
-use scratchpad_proto::Report;
+use crate::error::Result;
 use serde_json::json;
 use std::process::ExitCode;
 
@@ -36,11 +32,12 @@ pub struct Leave {
 
 impl Join {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (pad, author, store) = (self.pad.get()?, self.author.required()?, global.store()?);
-        store.authorize(&pad, self.password.get().as_deref())?;
-        let listening = activity::record(&store, Activity::showed(&pad, Some(&author), Seen::default()));
+        let (pad, ops) = (self.pad.get()?, global.ops()?);
+        let who = ops.identify(Some(&pad), self.author.optional()?);
+        let (author, listening) = (who.author()?, ops.join(&pad, &who, self.password.get().as_deref())?);
         let line = match listening {
             true => format!("joined {pad} as {author}"),
+            false if who.is_stranger() => format!("no relay will wake you for {pad}; use `scratchpad pad wait`"),
             false => {
                 format!("{pad} is in the inbox of {author}, but no relay will wake you; use `scratchpad pad wait`")
             }
@@ -52,12 +49,8 @@ impl Join {
 
 impl Leave {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (pad, store) = (self.pad.get()?, global.relay_store()?);
-        let left =
-            OwnRelay::from_env().map(|relay| relay.tell(&store, Report::Left { pad: pad.to_string() })).transpose();
-        let left = left
-            .map_err(|cause| Error::io(format_args!("cannot leave {pad}"), cause))?
-            .map(|ack| !ack.authors.is_empty());
+        let pad = self.pad.get()?;
+        let left = global.ops()?.leave(&pad)?;
         let line = match left {
             Some(true) => format!("left {pad}"),
             Some(false) => format!("you had not joined {pad}"),

@@ -2,7 +2,6 @@ use std::process::ExitCode;
 
 use crate::cli::Global;
 use crate::cli::args::InProject;
-use crate::cli::output::warn;
 use crate::error::Result;
 
 /// List pads, latest first
@@ -20,7 +19,7 @@ pub struct List {
 impl List {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let listed = global.store()?.list(self.project.get()?.as_ref())?;
-        listed.pads.iter().filter_map(|pad| pad.unreadable.as_ref()).for_each(warn);
+        global.console().warn_of(listed.pads.iter().filter_map(|pad| pad.unreadable.as_ref()));
         global.output().print(&listed, |text| text.pads(&listed.pads))?;
         Ok(ExitCode::SUCCESS)
     }

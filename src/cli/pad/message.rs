@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use crate::cli::args::{As, body_parser, text_or_stdin};
+use crate::cli::Global;
+use crate::cli::args::{As, body_parser};
 use crate::error::{Code, Result};
 use crate::pad::{Author, Draft};
 use crate::store::{HeldFor, Store};
@@ -28,10 +29,10 @@ pub struct Message {
 
 impl Message {
     /// `draft` with the title and body filled in and checked, or `None` under `--resume`.
-    pub fn fill(&mut self, store: &Store, draft: Draft) -> Result<Option<Draft>> {
+    pub fn fill(&mut self, global: &Global, draft: Draft) -> Result<Option<Draft>> {
         let (Some(title), Some(body)) = (self.title.take(), self.body.take()) else { return Ok(None) };
-        let draft = Draft { title, content: text_or_stdin(body, store)?, ..draft };
-        store.check_draft(&draft).map(|()| Some(draft))
+        let draft = Draft { title, content: global.text_or_stdin(body)?, ..draft };
+        global.store()?.check_draft(&draft).map(|()| Some(draft))
     }
 
     /// Sends `draft`, or else the held one. If the rules gate refuses it, holds it for `--resume`.

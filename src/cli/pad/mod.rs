@@ -6,6 +6,7 @@ mod get;
 mod join;
 mod list;
 mod message;
+mod pager;
 mod post;
 mod purge;
 mod read;

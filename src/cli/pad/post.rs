@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 use super::message::Message;
 use super::receipts::{tell_outcome, tell_who_listens};
 use crate::cli::args::{Password, Ref};
-use crate::cli::output::warn;
-use crate::cli::{EXIT_UNREAD, Global, activity};
-use crate::control::receipts::{self, Audience, Posted};
+use crate::cli::{EXIT_UNREAD, Global};
+use crate::control::receipts::{self, Posted};
 use crate::error::Result;
 use crate::pad::time::parse_duration;
 use crate::pad::{Draft, SectionNo, TaskNo};
-use crate::store::{Activity, HeldFor, PostRequest};
+use crate::store::{HeldFor, PostRequest};
 
 /// Add a section to a pad
 ///
@@ -52,17 +51,19 @@ pub struct Post {
 impl Post {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let Post { mut message, to, re, task_open, task, status, .. } = self;
-        let (author, store) = (message.author.required()?, global.store()?);
-        let draft = message.fill(&store, Draft { to, re, task_open, task, status, ..Draft::default() })?;
-        let pad = self.pad.get()?;
-        let (posted, opened) = Message::send(&store, HeldFor::Pad(&pad), &author, draft, |draft| {
-            let (pad, author, password, opened) = (pad.clone(), author.clone(), self.password.get(), draft.task_open);
-            let request =
-                PostRequest { pad, author, draft, password, ack_rules: message.ack_rules, rules_digest: None };
-            Ok((store.post(&request)?, opened))
-        })?;
-        activity::record(&store, Activity::posted(&posted.pad, &author, posted.section));
-        posted.warnings.iter().for_each(warn);
+        let (pad, store, ops) = (self.pad.get()?, global.store()?, global.ops()?);
+        let who = ops.identify(Some(&pad), message.author.optional()?);
+        let author = who.author()?;
+        let draft = message.fill(global, Draft { to, re, task_open, task, status, ..Draft::default() })?;
+        let (Posted { post: posted, mut receipts }, opened) =
+            Message::send(&store, HeldFor::Pad(&pad), &author, draft, |draft| {
+                let (pad, author, password, opened) =
+                    (pad.clone(), author.clone(), self.password.get(), draft.task_open);
+                let request =
+                    PostRequest { pad, author, draft, password, ack_rules: message.ack_rules, rules_digest: None };
+                Ok((ops.post(&who, &request)?, opened))
+            })?;
+        global.console().warn_of(&posted.warnings);
         let mut output = global.output();
         output.plain(|text| {
             text.optional_field("continued-from", posted.continued_from.as_ref())?;
@@ -71,11 +72,10 @@ impl Post {
             text.field("next", posted.next)?;
             text.optional_field(if opened { "opened" } else { "task" }, posted.task.map(|n| format!("T{n}")))
         })?;
-        let mut receipts = Audience::of(&store, &posted.pad).receipts(&posted.addressed);
-        tell_who_listens(&receipts);
+        tell_who_listens(global.console(), &receipts);
         if let Some(patience) = self.confirm {
             receipts = receipts::confirm(&store, &posted.pad, &posted.addressed, Instant::now() + patience);
-            tell_outcome(&posted.pad, &posted.addressed, &receipts);
+            tell_outcome(global.console(), &posted.pad, &posted.addressed, &receipts);
         }
         let unread = self.confirm.is_some() && !receipts::all_read(&receipts);
         output.print(&Posted { post: posted, receipts }, |_| Ok(()))?;

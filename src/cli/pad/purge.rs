@@ -3,7 +3,6 @@ use std::time::Duration;
 
 use crate::cli::Global;
 use crate::cli::args::InProject;
-use crate::cli::output::{note, warn};
 use crate::error::Result;
 use crate::pad::time::parse_duration;
 
@@ -29,8 +28,8 @@ impl Purge {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let store = global.store()?;
         let candidates = store.purge_candidates(self.project.get()?.as_ref(), self.older_than)?;
-        candidates.warnings.iter().for_each(warn);
-        candidates.purged.iter().for_each(|pad| note(format_args!("to purge: {pad}")));
+        global.console().warn_of(&candidates.warnings);
+        candidates.purged.iter().for_each(|pad| global.console().note(format_args!("to purge: {pad}")));
         let count = candidates.purged.len();
         if global.confirm(&format!("Delete these {count} pads?"), self.yes || count == 0)? {
             let result = store.purge(candidates, self.older_than)?;

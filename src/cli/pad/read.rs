@@ -1,15 +1,17 @@
 use std::process::ExitCode;
 
+use super::pager::{Limit, Pager};
+use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref, exit_on_interrupt, parsed};
-use crate::cli::output::Output;
-use crate::cli::{Global, activity};
 use crate::error::{Code, Result};
-use crate::pad::{Author, PadRef, SectionNo, Seen, TaskNo};
-use crate::store::{Activity, ReadRequest, ReadResult, Store, WaitRequest};
+use crate::ops::Reading;
+use crate::pad::{PadRef, SectionNo, TaskNo};
+use crate::store::{ReadRequest, ReadResult, WaitRequest};
 
 /// Print a pad's sections
 ///
-/// The filters combine. With --as, the sections printed are marked as read.
+/// The filters combine. With --as, the sections printed are marked as read. Under `scratchpad exec` they are marked
+/// without it, and a read stops where the agent's host would cut it off and ends with the command that continues.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad read default-ab3k9x --new --as backend
@@ -26,6 +28,9 @@ pub struct Read {
     /// Only sections above N
     #[arg(long, value_name = "N")]
     since: Option<SectionNo>,
+    /// Start at this section, or at this byte of its body, as a read that was cut says to
+    #[arg(long, value_name = "N[:BYTE]", conflicts_with_all = ["since", "last"])]
+    from: Option<String>,
     /// Only section N
     #[arg(long, value_name = "N", conflicts_with_all = ["since", "follow"])]
     section: Option<SectionNo>,
@@ -42,72 +47,64 @@ pub struct Read {
     #[arg(long)]
     follow: bool,
     #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
     password: Password,
-}
-
-struct Reader {
-    store: Store,
-    author: Option<Author>,
-    output: Output,
 }
 
 impl Read {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let pad = self.pad.get()?;
+        let mut reading = global.ops()?.reading(pad.clone(), self.author.optional()?);
         let request = ReadRequest {
             password: self.password.get(),
             section: self.section,
             since: self.since,
+            from: parsed(self.from.as_deref())?,
             kind: parsed(self.kind.as_deref())?,
             task: self.task.filter(|&n| n > 0),
-            new_to: self.new.then(|| self.author.required()).transpose()?,
+            new_to: self.new.then(|| reading.who().author()).transpose()?,
             last: self.last,
         };
-        let mut reader = Reader { store: global.store()?, author: self.author.optional()?, output: global.output() };
-        let read = reader.store.read(&pad, &request)?;
-        reader.show(&read)?;
+        let mut pager = Pager::new(global, self.limit.is_lifted() || self.follow, &self.password);
+        let page = reading.read(&request, &pager)?;
+        pager.show(&reading, &page, |text| text.sections(&page.result.sections))?;
         if self.follow {
             exit_on_interrupt()?;
-            reader.follow(pad, read.last.max(self.since.unwrap_or(0)), &request)?;
+            follow(reading, pager, pad, page.result.last.max(request.above().unwrap_or(0)), &request)?;
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-impl Reader {
-    fn record(&self, pad: &PadRef, shown: Seen) {
-        activity::record(&self.store, Activity::showed(pad, self.author.as_ref(), shown));
-    }
-
-    fn show(&mut self, read: &ReadResult) -> Result<()> {
-        self.output.print(read, |text| text.sections(&read.sections))?;
-        self.record(&read.pad, read.sections.numbers());
-        Ok(())
-    }
-
-    fn follow(&mut self, mut pad: PadRef, mut since: SectionNo, filters: &ReadRequest) -> Result<()> {
-        let mut visited = Vec::new();
-        // Headers are not trusted, and could lead in a circle.
-        while !visited.contains(&pad) {
-            let request = WaitRequest { password: filters.password.clone(), since, ..WaitRequest::default() };
-            let mut wait = self.store.begin_wait(&pad, request)?;
-            self.record(&pad, Seen::default());
-            let successor = loop {
-                let mut sections = match wait.next(None) {
-                    Err(end) if end.is(Code::PadContinued) => {
-                        break end.fact("continued_by").unwrap_or_default().parse()?;
-                    }
-                    woken => woken?.sections,
-                };
-                let last = sections.heads().last().map_or(0, |head| head.n);
-                sections.retain(|head| filters.admits(head));
-                if !sections.is_empty() {
-                    self.show(&ReadResult { pad: pad.clone(), sections, last })?;
+fn follow(
+    mut reading: Reading,
+    mut pager: Pager,
+    mut pad: PadRef,
+    mut since: SectionNo,
+    filters: &ReadRequest,
+) -> Result<()> {
+    let mut visited = Vec::new();
+    // Headers are not trusted, and could lead in a circle.
+    while !visited.contains(&pad) {
+        let request = WaitRequest { password: filters.password.clone(), since, ..WaitRequest::default() };
+        let mut wait = reading.begin_wait(request)?;
+        let successor: PadRef = loop {
+            let mut woken = match wait.next(None) {
+                Err(end) if end.is(Code::PadContinued) => {
+                    break end.fact("continued_by").unwrap_or_default().parse()?;
                 }
+                woken => woken?,
             };
-            visited.push(std::mem::replace(&mut pad, successor));
-            since = 0;
-        }
-        Ok(())
+            woken.sections.retain(|head| filters.admits(head));
+            if !woken.sections.is_empty() {
+                let page = reading.woken(woken, &pager)?.map(ReadResult::from);
+                pager.show(&reading, &page, |text| text.sections(&page.result.sections))?;
+            }
+        };
+        reading.move_to(successor.clone());
+        visited.push(std::mem::replace(&mut pad, successor));
+        since = 0;
     }
+    Ok(())
 }

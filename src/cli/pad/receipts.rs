@@ -1,6 +1,6 @@
 use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref};
-use crate::cli::output::{note, warn};
+use crate::cli::output::Console;
 use crate::control::receipts::{self, Delivery, Receipt, ReceiptsRequest};
 use crate::error::Result;
 use crate::pad::{Addressed, PadRef, SectionNo, join};
@@ -59,31 +59,32 @@ impl Receipts {
 }
 
 /// What `post` says at once.
-pub fn tell_who_listens(receipts: &[Receipt]) {
+pub fn tell_who_listens(console: Console, receipts: &[Receipt]) {
     let names = |listening: bool| {
         let chosen = receipts.iter().filter(|receipt| (receipt.state != Delivery::NotListening) == listening);
         let more = chosen.clone().count().checked_sub(MOST_NAMES + 1).map(|more| format!("and {} more", more + 1));
         Some(join(chosen.take(MOST_NAMES).map(|receipt| receipt.recipient.to_string()).chain(more), ", "))
             .filter(|names| !names.is_empty())
     };
-    names(true).inspect(|names| note(format_args!("listening: {names}")));
-    names(false).inspect(|names| note(format_args!("not listening: {names}")));
+    names(true).inspect(|names| console.note(format_args!("listening: {names}")));
+    names(false).inspect(|names| console.note(format_args!("not listening: {names}")));
 }
 
 /// What `post --confirm` says when its wait is over.
-pub fn tell_outcome(pad: &PadRef, post: &Addressed, receipts: &[Receipt]) {
+pub fn tell_outcome(console: Console, pad: &PadRef, post: &Addressed, receipts: &[Receipt]) {
     if receipts::all_read(receipts) {
-        return note(format_args!("read by: {}", join(receipts.iter().map(|receipt| &receipt.recipient), ", ")));
+        return console
+            .note(format_args!("read by: {}", join(receipts.iter().map(|receipt| &receipt.recipient), ", ")));
     }
     let (n, who) = (
         post.section,
         if receipts.is_empty() { "nobody else follows the pad" } else { "not everyone has read it yet" },
     );
-    warn(format_args!(
+    console.warn(format_args!(
         "§{n} is stored: do not post it again. But {who}; ask later with: scratchpad pad receipts {pad} --section {n}"
     ));
     for Receipt { recipient, state, reason } in receipts {
-        note(format_args!(
+        console.note(format_args!(
             "  {recipient}: {state}{}",
             reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"))
         ));

@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
-use crate::cli::args::{As, Password, Ref, text_or_stdin};
+use crate::cli::Global;
+use crate::cli::args::{As, Password, Ref};
 use crate::cli::rules::{Setting, print};
-use crate::cli::{Global, activity};
 use crate::error::Result;
 use crate::pad::Draft;
-use crate::store::{Activity, PostRequest, RulesResult, RulesScope};
+use crate::store::{PostRequest, RulesResult, RulesScope};
 
 /// Show the rules in force in a pad, or set the pad's own
 ///
@@ -39,16 +39,18 @@ impl Rules {
             return print(global, &rules_of(&pad)?);
         };
 
-        let (author, content) = (self.author.required()?, text_or_stdin(text, &store)?);
-        let posted = store.post(&PostRequest {
+        let ops = global.ops()?;
+        let who = ops.identify(Some(&pad), self.author.optional()?);
+        let (author, content) = (who.author()?, global.text_or_stdin(text)?);
+        let request = PostRequest {
             pad,
-            author: author.clone(),
+            author,
             draft: Draft { title: self.title, content, set_rules: true, replace, ..Draft::default() },
             password: password.clone(),
             ack_rules: self.ack_rules,
             rules_digest: if_digest,
-        })?;
-        activity::record(&store, Activity::posted(&posted.pad, &author, posted.section));
+        };
+        let posted = ops.post(&who, &request)?.post;
         let warnings = posted.warnings.clone();
         print(global, &RulesResult { section: Some(posted.section), warnings, ..rules_of(&posted.pad)? })
     }

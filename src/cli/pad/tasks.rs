@@ -1,12 +1,13 @@
 use std::io;
 use std::process::ExitCode;
 
+use super::pager::{Limit, Pager};
+use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref};
 use crate::cli::output::Text;
-use crate::cli::{Global, activity};
 use crate::error::Result;
 use crate::pad::{Owner, Status, Task, TaskNo, join};
-use crate::store::{Activity, Sections, TasksRequest};
+use crate::store::{Sections, TasksRequest, TasksResult};
 
 /// List a pad's tasks, or show one with its thread
 #[derive(clap::Args)]
@@ -25,22 +26,27 @@ pub struct Tasks {
     #[command(flatten)]
     author: As,
     #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
     password: Password,
 }
 
 impl Tasks {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (pad, author, store) = (self.pad.get()?, self.author.optional()?, global.store()?);
+        let pad = self.pad.get()?;
         let request =
             TasksRequest { password: self.password.get(), task: self.task.filter(|&n| n > 0), open_only: self.open };
-        let found = store.tasks(&pad, &request)?;
-        global.output().print(&found, |text| match request.task {
-            Some(_) => found.tasks.iter().try_for_each(|task| print_thread(text, task, &found.thread)),
-            None => text.table(["TASK", "STATUS", "OWNERS", "SECTIONS", "TITLE"], found.tasks.iter().map(row)),
-        })?;
-        if request.task.is_some() {
-            activity::record(&store, Activity::showed(&pad, author.as_ref(), found.thread.numbers()));
+        if request.task.is_none() {
+            let found = global.store()?.tasks(&pad, &request)?;
+            let header = ["TASK", "STATUS", "OWNERS", "SECTIONS", "TITLE"];
+            global.output().print(&found, |text| text.table(header, found.tasks.iter().map(row)))?;
+            return Ok(ExitCode::SUCCESS);
         }
+        let mut reading = global.ops()?.reading(pad, self.author.optional()?);
+        let mut pager = Pager::new(global, self.limit.is_lifted(), &self.password);
+        let page = reading.tasks(&request, &pager)?;
+        let TasksResult { tasks, thread, .. } = &page.result;
+        pager.show(&reading, &page, |text| tasks.iter().try_for_each(|task| print_thread(text, task, thread)))?;
         Ok(ExitCode::SUCCESS)
     }
 }

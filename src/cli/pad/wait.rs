@@ -1,12 +1,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::cli::args::{As, Password, Ref, deadline, exit_on_interrupt};
-use crate::cli::{EXIT_TIMEOUT, Global, activity};
+use super::pager::{Limit, Pager};
+use crate::cli::args::{As, Password, Ref, exit_on_interrupt};
+use crate::cli::{EXIT_TIMEOUT, Global};
 use crate::error::Result;
+use crate::pad::SectionNo;
 use crate::pad::time::parse_duration;
-use crate::pad::{SectionNo, Seen};
-use crate::store::{Activity, WaitRequest};
+use crate::store::WaitRequest;
 
 /// Sleep until a pad has new sections, and print them
 ///
@@ -37,30 +38,32 @@ pub struct Wait {
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     unacked: Option<Duration>,
     #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
     password: Password,
 }
 
 impl Wait {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let deadline = deadline(self.timeout);
+        let deadline = global.deadline(self.timeout);
         exit_on_interrupt()?;
-        let (pad, author, store) = (self.pad.get()?, self.author.optional()?, global.store()?);
+        let pad = self.pad.get()?;
+        let mut reading = global.ops()?.reading(pad.clone(), self.author.optional()?);
         let request = WaitRequest {
             password: self.password.get(),
             since: self.since.unwrap_or(0),
             only_new: self.new,
-            author: author.clone(),
+            author: reading.who().name(),
             wake_for: self.wake_for.join(",").parse()?,
             unacked: self.unacked.filter(|age| !age.is_zero()),
         };
-        let mut wait = store.begin_wait(&pad, request)?;
-        let record = |shown| activity::record(&store, Activity::showed(&pad, author.as_ref(), shown));
-        record(Seen::default());
-        let woken = wait.next(deadline)?;
+        let found = reading.begin_wait(request)?.next(deadline)?;
 
-        let mut output = global.output();
-        output.print(&woken, |text| text.sections(&woken.sections))?;
-        output.aside(|text| {
+        let mut pager = Pager::new(global, self.limit.is_lifted(), &self.password);
+        let page = reading.woken(found, &pager)?;
+        let woken = &page.result;
+        pager.show(&reading, &page, |text| text.sections(&woken.sections))?;
+        global.output().aside(|text| {
             if !woken.changed {
                 text.line(format_args!("timed out; sections in {pad}: {}", woken.section_count))?;
             }
@@ -71,10 +74,6 @@ impl Wait {
             text.owed("still unanswered:", &woken.unacked)?;
             text.unread_rules(woken.rules.as_ref())
         });
-        if !woken.changed {
-            return Ok(EXIT_TIMEOUT.into());
-        }
-        record(woken.sections.numbers());
-        Ok(ExitCode::SUCCESS)
+        Ok(if woken.changed { ExitCode::SUCCESS } else { EXIT_TIMEOUT.into() })
     }
 }

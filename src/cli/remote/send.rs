@@ -3,10 +3,11 @@
 use super::pending::Pending;
 use super::{Sending, VARIABLES, ZONE_VARIABLE};
 use crate::cli::output::note;
-use crate::cli::{EXIT_TIMEOUT, Global, activity, args::exit_on_interrupt};
+use crate::cli::{EXIT_TIMEOUT, Global, args::exit_on_interrupt};
 use crate::control::from_ranges;
 use crate::control::ssh::{call, far_end::PIECE};
 use crate::error::{Error, Result};
+use crate::ops::Ops;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::{Store, locate::variable};
 use scratchpad_proto::ssh::{Answer, Caller, FromStore, Job, Question};
@@ -14,15 +15,16 @@ use scratchpad_proto::{Ack, Report};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long a command whose link was cut goes on trying, unless it is a wait.
 const RECONNECT_FOR: Duration = Duration::from_secs(20);
 const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
 
-struct Console<'a> {
+struct Exchange<'a> {
     global: &'a Global,
-    store: &'a Store,
+    ops: Arc<Ops>,
     pending: Option<Pending>,
     /// An earlier try of this post has printed its result.
     repeating: bool,
@@ -33,7 +35,9 @@ struct Console<'a> {
     backoff: Duration,
 }
 
-pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode> {
+pub fn send(global: &Global, sending: Sending) -> Result<ExitCode> {
+    let ops = global.ops()?;
+    let store = ops.store();
     let arguments: Vec<_> = std::env::args_os().skip(1).map(OsStringExt::into_vec).collect();
     let zone = jiff::tz::TimeZone::system().iana_name().map(|zone| (ZONE_VARIABLE.into(), zone.into()));
     let variables: Vec<(String, String)> =
@@ -44,9 +48,9 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
         exit_on_interrupt()?;
     }
     let (started, retry_key) = (Instant::now(), pending.as_ref().map(|pending| pending.key.clone()));
-    let mut console = Console {
+    let mut exchange = Exchange {
         global,
-        store,
+        ops: ops.clone(),
         pending,
         repeating: false,
         stdin: None,
@@ -63,20 +67,20 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
         };
         let (job, tried) =
             (Job::Command { arguments: arguments.clone(), variables: variables.clone(), caller }, Instant::now());
-        let failure = match call::run(store, job, |frame| console.handle(frame)) {
+        let failure = match call::run(store, job, |frame| exchange.handle(frame)) {
             Ok(code) => {
-                console.pending.iter_mut().for_each(Pending::answered);
+                exchange.pending.iter_mut().for_each(Pending::answered);
                 return Ok(code.into());
             }
             Err(failure) => failure,
         };
-        if console.heard.is_some_and(|heard| heard >= tried) {
+        if exchange.heard.is_some_and(|heard| heard >= tried) {
             lost_at = Instant::now();
         }
         let worth_another_try =
-            failure.passing && console.heard.is_some() && (!console.printed || sending == Sending::Post);
+            failure.passing && exchange.heard.is_some() && (!exchange.printed || sending == Sending::Post);
         match sending {
-            Sending::Once if console.heard.is_some() => {
+            Sending::Once if exchange.heard.is_some() => {
                 return Err(failure
                     .error
                     .with_advice("If the command changes something, it may have; look before you repeat it."));
@@ -86,7 +90,7 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
             }
             Sending::Wait(_) if worth_another_try => {}
             _ if worth_another_try && lost_at.elapsed() < RECONNECT_FOR => {}
-            Sending::Post if console.printed => {
+            Sending::Post if exchange.printed => {
                 return Err(failure.error.with_advice("The post is stored: do not send it again."));
             }
             Sending::Post if failure.passing => {
@@ -96,15 +100,15 @@ pub fn send(global: &Global, store: &Store, sending: Sending) -> Result<ExitCode
             }
             _ => return Err(failure.error),
         }
-        if console.backoff == BACKOFF.0 {
+        if exchange.backoff == BACKOFF.0 {
             note(format_args!("{}; trying again", failure.error));
         }
-        std::thread::sleep(console.backoff);
-        console.backoff = (console.backoff * 2).min(BACKOFF.1);
+        std::thread::sleep(exchange.backoff);
+        exchange.backoff = (exchange.backoff * 2).min(BACKOFF.1);
     }
 }
 
-impl Console<'_> {
+impl Exchange<'_> {
     fn handle(&mut self, frame: FromStore) -> Result<Vec<Answer>> {
         let unprintable = |cause| Error::io("cannot print the result", cause);
         match frame {
@@ -112,6 +116,10 @@ impl Console<'_> {
                 (self.heard, self.backoff, self.repeating) = (Some(Instant::now()), BACKOFF.0, self.printed)
             }
             FromStore::Question(question) => {
+                if matches!(&question, Question::Report(Report::Used { shown, .. }) if !shown.is_empty()) {
+                    // With no answer, the command there ends and marks nothing.
+                    self.global.check_output_was_taken()?;
+                }
                 return Ok(self.answer(question).unwrap_or_else(|error| vec![Answer::Failed(error.to_string())]));
             }
             FromStore::Stdout(bytes) if !self.repeating => {
@@ -129,7 +137,9 @@ impl Console<'_> {
     fn answer(&mut self, question: Question) -> Result<Vec<Answer>> {
         Ok(match question {
             Question::Confirm(question) => vec![Answer::Confirmed(self.global.ask(&question)?)],
-            Question::Report(report) => vec![Answer::Ack(activity::pass_on(self.store, report)?)],
+            Question::Report(report) => {
+                vec![Answer::Ack(self.ops.report(report).map_err(|cause| Error::plain(cause.to_string()))?)]
+            }
             Question::Input(limit) => {
                 let read = || {
                     crate::sys::dir::read_up_to(io::stdin().lock(), limit)
@@ -160,6 +170,7 @@ pub fn join(store: &Store, pad: &PadRef, author: &Author, password: Option<Strin
                 seen = Some(from_ranges(&start));
                 return Ok(vec![Answer::Ack(Ack::default())]);
             }
+            FromStore::Question(Question::Report(_)) => return Ok(vec![Answer::Ack(Ack::default())]),
             _ => {}
         }
         Ok(Vec::new())

@@ -77,7 +77,7 @@ fn become_command(
     let parsed = Cli::try_parse_from([OsString::from("scratchpad")].iter().chain(&arguments)).map_err(|_| {
         Error::plain("its scratchpad does not take this command line; install the same version on both machines")
     })?;
-    if !parsed.is_served() {
+    if parsed.global.dir.is_some() || !parsed.command.is_served() {
         return Err(Error::plain("only pad, project, rules and inbox commands are served, and without --dir"));
     }
     let mut command = Command::new(crate::sys::spawn::own_program()?);

@@ -6,7 +6,7 @@ use scratchpad_proto::Decoder;
 use scratchpad_proto::ssh::{Answer, Caller, FromStore, Question, ToStore};
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsFd;
-use std::sync::{LazyLock, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 /// Set by `scratchpad remote` for the command that it turns into.
@@ -64,14 +64,20 @@ impl Incoming {
 }
 
 /// The process on another machine for which this command runs.
+#[derive(Clone)]
 pub struct RemoteCaller {
-    pub facts: Caller,
-    answers: Mutex<mpsc::Receiver<Answer>>,
+    facts: Caller,
+    answers: Arc<Mutex<mpsc::Receiver<Answer>>>,
 }
 
-/// `None` for a command that runs for itself.
-pub fn caller() -> Option<&'static RemoteCaller> {
-    static CALLER: LazyLock<Option<RemoteCaller>> = LazyLock::new(|| {
+/// With nobody to show it to, a wait must not count as listening nor a read as read. The code says "try again".
+fn abandon() -> ! {
+    std::process::exit(255)
+}
+
+impl RemoteCaller {
+    /// `None` for a command that runs for itself. Otherwise this takes over stdin, so call it once.
+    pub fn connect() -> Option<Self> {
         let facts = serde_json::from_str(&std::env::var(CALLER_VARIABLE).ok()?).ok()?;
         let (sender, answers) = mpsc::channel();
         std::thread::spawn(move || {
@@ -83,17 +89,13 @@ pub fn caller() -> Option<&'static RemoteCaller> {
             }
             abandon()
         });
-        Some(RemoteCaller { facts, answers: Mutex::new(answers) })
-    });
-    CALLER.as_ref()
-}
+        Some(RemoteCaller { facts, answers: Arc::new(Mutex::new(answers)) })
+    }
 
-/// With nobody to show it to, a wait must not count as listening nor a read as read. The code says "try again".
-fn abandon() -> ! {
-    std::process::exit(255)
-}
+    pub fn facts(&self) -> &Caller {
+        &self.facts
+    }
 
-impl RemoteCaller {
     pub fn ask(&self, question: Question) -> io::Result<Answer> {
         send(&FromStore::Question(question)).map_or_else(|_| abandon(), |()| self.answer())
     }

@@ -28,8 +28,7 @@ class Gemini(Host):
             "telemetry": {"enabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},  # a fixed model, so that no routing request is made
-            # With commands on a pty, its default, it has reported a read's output as empty under load.
-            "tools": {"useRipgrep": False, "shell": {"enableInteractiveShell": False}},
+            "tools": {"useRipgrep": False},
         }
         config = home / ".gemini"
         (config / "policies").mkdir(parents=True)

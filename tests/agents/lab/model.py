@@ -75,6 +75,8 @@ class Model:
     script: dict[str, list[Step]] = field(default_factory=dict)
     #: The same for a nudge, given its read command and pad.
     on_nudge: Callable[[str, str], list[Step]] = read_only
+    #: Once those steps are used up: the step, if any, that the latest tool result calls for.
+    on_output: Callable[[str], Step | None] = lambda _: None
     prompts: list[str] = field(default_factory=list)
     prompted_at: float = 0.0
     outputs: list[str] = field(default_factory=list)
@@ -85,6 +87,7 @@ class Model:
     #: For a host that repeats the whole conversation: the ids of the items already recorded.
     seen: set[str] = field(default_factory=set)
     _steps: list[Step] = field(default_factory=list)
+    _outputs_answered: int = 0
 
     @property
     def nudges(self) -> list[str]:
@@ -105,4 +108,7 @@ class Model:
         self.prompts.append(text)
 
     def next_step(self) -> Step:
-        return self._steps.pop(0) if self._steps else Say("ok")
+        is_new, self._outputs_answered = len(self.outputs) > self._outputs_answered, len(self.outputs)
+        if self._steps:
+            return self._steps.pop(0)
+        return (self.on_output(self.outputs[-1]) if is_new else None) or Say("ok")
