@@ -3,15 +3,14 @@
 use crate::error::{Error, Result};
 use crate::host::{Hosts, UserTable};
 use crate::store::locate::config_dir;
-use crate::wake::{brake::Budget, timings::Timings};
+use crate::wake::{Budget, Policy, Prodding, Timings};
 use serde::{Deserialize, de::DeserializeOwned};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub struct UserConfig {
     pub notify_command: Option<String>,
-    pub timings: Timings,
-    pub budget: Budget,
+    pub policy: Policy,
     pub hosts: Hosts,
 }
 
@@ -19,6 +18,7 @@ pub struct UserConfig {
 #[serde(default, deny_unknown_fields)]
 struct File {
     notify_command: Option<String>,
+    prod: Prodding,
     timings: Timings,
     brake: Budget,
     hosts: toml::Table,
@@ -35,7 +35,8 @@ impl UserConfig {
         let mut tables = host_files()?;
         tables.extend(UserTable::all_in(file.hosts, &path.to_string_lossy()).map_err(Error::plain)?);
         let hosts = Hosts::with(tables).map_err(Error::plain)?;
-        Ok(Self { notify_command: file.notify_command, timings: file.timings, budget: file.brake, hosts })
+        let policy = Policy { timings: file.timings, budget: file.brake, prodding: file.prod };
+        Ok(Self { notify_command: file.notify_command, policy, hosts })
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Goes up whenever a message changes shape.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 pub const MAX_PAYLOAD: usize = 1 << 20;
 
 const MAGIC: [u8; 2] = *b"SP";
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn the_documented_example_is_what_goes_on_the_wire() {
-        assert_eq!(encode(&Request::Status).unwrap(), b"SP\x00\x01\x00\x00\x00\x01\x01");
+        assert_eq!(encode(&Request::Status).unwrap(), b"SP\x00\x02\x00\x00\x00\x01\x01");
     }
 
     #[test]
@@ -107,7 +107,7 @@ mod tests {
         let refusal = |header: &[u8]| decode::<Request>(header).unwrap_err();
         assert_eq!(refusal(b"GET / HT"), FrameError::NotAFrame);
         assert_eq!(refusal(b"SP\x00\x09\x00\x00\x00\x01"), FrameError::Version(9));
-        assert_eq!(refusal(b"SP\x00\x01\x00\x10\x00\x01"), FrameError::TooLong(MAX_PAYLOAD + 1));
+        assert_eq!(refusal(b"SP\x00\x02\x00\x10\x00\x01"), FrameError::TooLong(MAX_PAYLOAD + 1));
     }
 
     #[test]
@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn a_lying_inner_length_allocates_nothing() {
-        let frame = b"SP\x00\x01\x00\x00\x00\x0a\x00\xfd\xff\xff\xff\xff\xff\xff\xff\x7f";
+        let frame = b"SP\x00\x02\x00\x00\x00\x0a\x00\xfd\xff\xff\xff\xff\xff\xff\xff\x7f";
         assert!(matches!(decode::<Reply>(frame), Err(FrameError::Malformed(_))));
     }
 }

@@ -5,11 +5,13 @@ mod frame;
 mod message;
 mod report;
 pub mod ssh;
+mod state;
 mod status;
 mod voucher;
 
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
 pub use message::{Order, Ranges, Reply, Request, Size};
 pub use report::{Ack, Due, HookEvent, Origin, OutputLimit, Report};
-pub use status::{AgentState, LastNudge, Membership, PadState, Status};
+pub use state::{AgentState, Alert, Cause, Channel, Event, Exit, Failure, Hold, Notice, WaitingAt};
+pub use status::{Evidence, LastNudge, Membership, OwnedTask, PadState, Status, TaskState};
 pub use voucher::Vouched;

@@ -1,6 +1,6 @@
 //! Requests and replies. The order of variants and fields is the wire format.
 
-use crate::{Ack, Status, Vouched};
+use crate::{Ack, Event, Status, Vouched};
 use serde::{Deserialize, Serialize};
 
 /// Section numbers, as inclusive ranges.
@@ -16,6 +16,8 @@ pub enum Request {
     Input(Vec<u8>),
     /// An attached terminal's new size.
     Resize(Size),
+    /// Asks for a `Reply::Event` now, and for one at each change until the relay ends.
+    Subscribe,
 }
 
 /// What only the operator may ask.
@@ -50,4 +52,10 @@ pub enum Reply {
     Ended(String),
     /// The output that follows starts from a terminal in its default modes.
     Repaint,
+    Event {
+        /// Unix milliseconds.
+        ts_ms: u64,
+        event: Event,
+        status: Box<Status>,
+    },
 }

@@ -1,6 +1,6 @@
 //! What travels over `ssh`, between this program and `scratchpad remote` on the store's machine.
 
-use crate::{Ack, Ranges, Report, Status};
+use crate::{Ack, Notice, Ranges, Report, Status};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub enum ToStore {
         pad: String,
     },
     Status(Box<Status>),
+    /// Answered with `Posted`.
+    Notice(Notice),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +62,8 @@ pub enum FromStore {
     Scan(Scan),
     /// One per relay.
     Relay(Box<Status>),
+    /// The oldest notice that was not answered yet is dealt with. A text says why it could not be stored.
+    Posted(Option<String>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,9 +92,45 @@ pub struct Scan {
     pub last: Option<u32>,
     /// After a rewrite: the sections that are still the posts they were.
     pub standing: Option<Ranges>,
-    /// Per name: the sections that wake it, with their authors.
-    pub waking: Vec<(String, Vec<(u32, String)>)>,
+    /// Numbers up to `last` that no section has.
+    pub gaps: Ranges,
+    pub views: Vec<MemberView>,
+    pub has_unfinished_tasks: bool,
     /// The pad that continues this one, and what each name has seen there.
     pub successor: Option<(String, Vec<(String, Ranges)>)>,
     pub problem: Option<String>,
+}
+
+/// What a pad holds for one name.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MemberView {
+    pub author: String,
+    /// The sections that wake it, with their authors.
+    pub waking: Vec<(u32, String)>,
+    pub assignments: Vec<Assignment>,
+    /// It opened a task that others have not finished.
+    pub has_delegated: bool,
+    /// When it last addressed someone who has not answered, in Unix seconds.
+    pub asked_at: Option<i64>,
+}
+
+/// An unfinished task, as one of its owners has it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub task: u32,
+    pub opener: Option<String>,
+    pub progress: Progress,
+    /// The section that opened it, reopened it or handed it over.
+    pub assigned_in: u32,
+    /// The time of that section, in Unix seconds.
+    pub assigned_at: i64,
+    /// This owner's last report.
+    pub reported_in: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Progress {
+    Open,
+    Wip,
+    Blocked,
 }

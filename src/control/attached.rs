@@ -1,7 +1,8 @@
 //! This terminal as a window on a detached agent.
 
-use super::Connection;
-use crate::sys::stdio::{Readiness, wait_for, write_some};
+use super::connection::accepted;
+use super::{Connection, Frames};
+use crate::sys::stdio::{Readiness, wait_for};
 use crate::sys::{pty, tty::RawMode};
 use crate::term::keys::{Key, Keys, Unit};
 use crate::term::screen::Screen;
@@ -18,21 +19,20 @@ const DETACHED: &str = "detached; the agent runs on";
 const MAX_UNSENT: usize = 1 << 20;
 
 struct Window {
-    connection: Connection,
+    connection: Frames<UnixStream>,
     display: File,
     /// A model of our own, so that the terminal's modes can be undone even if the relay dies.
     screen: Screen,
     size: Size,
     keys: Keys,
-    unsent: Vec<u8>,
 }
 
 /// Returns why the attachment ended.
 pub fn run(connection: Connection, size: Size) -> io::Result<String> {
     let (raw, display) = (RawMode::enter()?, io::stdout().as_fd().try_clone_to_owned()?.into());
-    connection.stream().set_nonblocking(true)?;
+    let connection = connection.into_nonblocking()?;
     let screen = Screen::new(size.rows, size.columns, Instant::now());
-    let mut window = Window { connection, display, screen, size, keys: Keys::default(), unsent: Vec::new() };
+    let mut window = Window { connection, display, screen, size, keys: Keys::default() };
     let outcome = window.run();
     let below =
         if window.screen.on_alternate_screen() { String::new() } else { format!("\x1b[{}H\r\n", window.size.rows) };
@@ -61,9 +61,9 @@ impl Window {
             self.flush();
             [typed, answered, _, signalled] = wait_for(
                 [
-                    (keyboard.as_fd(), (self.unsent.len() < MAX_UNSENT).then_some(Readiness::Read)),
+                    (keyboard.as_fd(), (self.connection.unsent() < MAX_UNSENT).then_some(Readiness::Read)),
                     (self.connection.as_fd(), Some(Readiness::Read)),
-                    (self.connection.as_fd(), (!self.unsent.is_empty()).then_some(Readiness::Write)),
+                    (self.connection.as_fd(), (self.connection.unsent() > 0).then_some(Readiness::Write)),
                     (signals.get_read().as_fd(), Some(Readiness::Read)),
                 ],
                 None,
@@ -82,12 +82,12 @@ impl Window {
         let Some(size) = pty::size_of(&self.display).filter(|size| *size != self.size) else { return Ok(()) };
         self.size = size;
         self.screen.resize(size.rows, size.columns, Instant::now());
-        self.queue(&Request::Resize(size))
+        self.connection.queue(&Request::Resize(size))
     }
 
     fn show_replies(&mut self) -> io::Result<Option<String>> {
-        while let Some(reply) = self.connection.buffered()? {
-            let bytes = match reply {
+        while let Some(reply) = self.connection.pop().map_err(io::Error::other)? {
+            let bytes = match accepted(reply)? {
                 Reply::Output(bytes) => bytes,
                 Reply::Repaint => self.screen.undo().into_bytes(),
                 Reply::Ended(why) => return Ok(Some(why)),
@@ -112,18 +112,12 @@ impl Window {
                 break;
             }
         }
-        self.queue(&Request::Input(buffer[..if detached { unit_start } else { count }].into()))?;
+        self.connection.queue(&Request::Input(buffer[..if detached { unit_start } else { count }].into()))?;
         Ok(!detached)
-    }
-
-    fn queue(&mut self, request: &Request) -> io::Result<()> {
-        self.unsent.extend(scratchpad_proto::encode(request).map_err(io::Error::other)?);
-        Ok(())
     }
 
     /// A relay that has closed its end has said why, so a failure here is left for the next read to report.
     fn flush(&mut self) {
-        let written = write_some(self.connection.stream(), &self.unsent).unwrap_or(self.unsent.len());
-        self.unsent.drain(..written);
+        let _ = self.connection.flush();
     }
 }

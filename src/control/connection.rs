@@ -1,72 +1,45 @@
 //! A blocking connection to a relay's socket.
 
-use crate::sys::stdio::{Readiness, wait_for};
-use scratchpad_proto::{Decoder, Reply, Request};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use super::Frames;
+use scratchpad_proto::{Reply, Request};
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Instant;
 
-pub struct Connection {
-    stream: UnixStream,
-    decoder: Decoder,
-}
+pub struct Connection(Frames<UnixStream>);
 
 impl Connection {
     pub fn open(socket: &Path) -> io::Result<Self> {
         // A blocking connect would hang on a stopped relay whose queue is full.
         let stream = UnixStream::from(OwnedFd::from(mio::net::UnixStream::connect(socket)?));
         stream.set_nonblocking(false)?;
-        Ok(Self { stream, decoder: Decoder::default() })
+        Ok(Self(Frames::new(stream)))
     }
 
     pub fn send(&mut self, request: &Request) -> io::Result<()> {
-        self.stream.write_all(&scratchpad_proto::encode(request).map_err(io::Error::other)?)
+        self.0.send(request)
     }
 
     /// The next reply. A refusal is an error.
     pub fn receive(&mut self, deadline: Instant) -> io::Result<Reply> {
         loop {
-            if let Some(reply) = self.buffered()? {
-                return Ok(reply);
+            if let Some(reply) = self.0.pop().map_err(io::Error::other)? {
+                return accepted(reply);
             }
             // Past the deadline, an answer that has arrived still counts.
-            let left = deadline.saturating_duration_since(Instant::now());
-            if !wait_for([(self.as_fd(), Some(Readiness::Read))], Some(left))[0] {
-                if Instant::now() >= deadline {
-                    return Err(no_answer());
-                }
-                continue;
-            }
-            self.fill()?;
-        }
-    }
-
-    /// Reads once. Blocks unless the connection is readable.
-    pub fn fill(&mut self) -> io::Result<()> {
-        let mut buffer = [0; 16 * 1024];
-        match self.stream.read(&mut buffer)? {
-            0 => Err(io::Error::new(ErrorKind::UnexpectedEof, "it closed the connection")),
-            count => {
-                self.decoder.push(&buffer[..count]);
-                Ok(())
+            if self.0.wait(deadline.saturating_duration_since(Instant::now())) {
+                self.0.fill()?;
+            } else if Instant::now() >= deadline {
+                return Err(no_answer());
             }
         }
     }
 
-    pub fn buffered(&mut self) -> io::Result<Option<Reply>> {
-        self.decoder.pop().map_err(io::Error::other)?.map(accepted).transpose()
-    }
-
-    pub fn stream(&self) -> &UnixStream {
-        &self.stream
-    }
-}
-
-impl AsFd for Connection {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.stream.as_fd()
+    /// For a caller that waits on several things at once.
+    pub fn into_nonblocking(self) -> io::Result<Frames<UnixStream>> {
+        self.0.stream().set_nonblocking(true).map(|()| self.0)
     }
 }
 

@@ -18,7 +18,7 @@ pub fn of_all(store: &Store) -> Option<Vec<(PadRef, SectionNo)>> {
 }
 
 fn in_statuses(statuses: impl IntoIterator<Item = Status>) -> Vec<(PadRef, SectionNo)> {
-    let unread = statuses.into_iter().flat_map(|status| status.watching).filter(|pad| !pad.unread.is_empty());
+    let unread = statuses.into_iter().flat_map(|status| status.memberships).filter(|pad| !pad.unread.is_empty());
     let due: BTreeSet<_> = unread.filter_map(|watching| Some((watching.pad.parse().ok()?, watching.since))).collect();
     due.into_iter().collect()
 }

@@ -4,15 +4,21 @@
 pub mod attached;
 mod connection;
 pub mod due;
+pub mod events;
 pub mod files;
+mod frames;
+pub mod journal;
 mod leftovers;
 mod own;
 pub mod receipts;
 pub mod ssh;
+pub mod standstill;
 mod survey;
+pub mod words;
 
 pub use connection::Connection;
 pub use files::{RelayFiles, relays_dir};
+pub use frames::Frames;
 pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
 pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
@@ -26,13 +32,11 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub const OPERATOR_ONLY: &str = "only the operator may do that, and this command runs inside an agent";
 
 pub fn to_ranges(seen: &Seen) -> Ranges {
-    seen.ranges().map(|range| range.into_inner()).collect()
+    seen.to_pairs()
 }
 
 pub fn from_ranges(ranges: &Ranges) -> Seen {
-    let mut seen = Seen::default();
-    ranges.iter().for_each(|&(first, last)| seen.insert_range(first..=last));
-    seen
+    Seen::from(&ranges[..])
 }
 
 pub fn machine_name() -> String {
@@ -40,7 +44,11 @@ pub fn machine_name() -> String {
 }
 
 pub fn unix_time() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+    unix_time_ms() / 1000
+}
+
+pub fn unix_time_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 /// Writes a frame as `draft` and renames it, so that a reader finds all of it or nothing.

@@ -1,11 +1,11 @@
 //! What became of a post, per recipient. Only a read mark or a relay's own word counts as evidence.
 
-use super::{from_ranges, published, relays_dir};
+use super::{from_ranges, published, relays_dir, words};
 use crate::error::{Error, Result};
 use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, keywords};
 use crate::store::{PostResult, Store};
 use crate::sys::watch::Watcher;
-use scratchpad_proto::{Membership, PadState, Status};
+use scratchpad_proto::{AgentState, Membership, PadState, Status};
 use serde::Serialize;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -17,7 +17,7 @@ const USUAL_SECTIONS: usize = 20;
 keywords! {
     /// From the furthest along to the least.
     #[derive(PartialOrd, Ord)]
-    Delivery, "receipt state" {
+    ReceiptState, "receipt state" {
         Read = "read",
         Submitted = "submitted",
         Unconfirmed = "unconfirmed",
@@ -29,9 +29,12 @@ keywords! {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Receipt {
     pub recipient: Author,
-    pub state: Delivery,
+    pub state: ReceiptState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Set while the recipient cannot work: `limited`, `failed` or `exited`. The reason then has the details.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<AgentState>,
 }
 
 /// A post, with where its recipients stand.
@@ -74,18 +77,16 @@ pub struct Audience<'a> {
     marks: Marks,
     later_marks: OnceCell<Marks>,
     waiting: RefCell<BTreeMap<Author, bool>>,
-    /// Each with its relay's reason for holding.
-    relayed: Vec<(Membership, Option<String>)>,
+    /// Each with the rest of its relay's status.
+    relayed: Vec<(Membership, Status)>,
 }
 
 impl<'a> Audience<'a> {
     pub fn of(store: &'a Store, pad: &'a PadRef) -> Self {
         let name = pad.to_string();
-        let on_pad = |Status { watching, held, .. }| {
-            watching
-                .into_iter()
-                .filter(|watching: &Membership| watching.pad == name)
-                .map(move |watching| (watching, held.clone()))
+        let on_pad = |mut status: Status| {
+            let memberships = std::mem::take(&mut status.memberships).into_iter();
+            memberships.filter(|membership| membership.pad == name).map(move |membership| (membership, status.clone()))
         };
         let relayed = published(store).into_iter().flat_map(|(_, status)| on_pad(status)).collect();
         Self { store, pad, marks: store.marks(pad), later_marks: OnceCell::new(), waiting: RefCell::default(), relayed }
@@ -94,7 +95,7 @@ impl<'a> Audience<'a> {
     pub fn receipts(&self, post: &Addressed) -> Vec<Receipt> {
         let mut names = post.recipients.clone();
         if post.broadcast {
-            let relayed = self.relayed.iter().filter_map(|(watching, _)| watching.author.parse().ok());
+            let relayed = self.relayed.iter().filter_map(|(membership, _)| membership.author.parse().ok());
             // Someone who looked in once long ago is not waited for.
             let readers =
                 self.marks.iter().filter(|(name, mark)| mark.shown.contains(post.section) || self.is_waiting(name));
@@ -114,58 +115,73 @@ impl<'a> Audience<'a> {
         let states: Vec<_> = names.iter().map(|name| self.state_of(name, post.section)).collect();
         // A wait may have shown the section and ended since the marks were loaded.
         let later = self.later_marks.get_or_init(|| self.store.marks(self.pad));
-        let receipt = |(recipient, (state, reason))| match later.get(&recipient) {
-            Some(mark) if mark.shown.contains(post.section) => {
-                Receipt { recipient, state: Delivery::Read, reason: None }
-            }
-            _ => Receipt { recipient, state, reason },
+        let receipt = |(recipient, standing): (Author, _)| {
+            let has_read = later.get(&recipient).is_some_and(|mark| mark.shown.contains(post.section));
+            let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
+            let unable = self.unable(&recipient);
+            Receipt { recipient, state, reason: unable.map(words::state).or(reason), agent: unable.map(|it| it.agent) }
         };
         names.into_iter().zip(states).map(receipt).collect()
+    }
+
+    /// The status of the recipient's relay, if it has any and none of them has an agent that can work.
+    fn unable(&self, recipient: &Author) -> Option<&Status> {
+        let mut relays =
+            self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str()).map(|(_, status)| status);
+        let is_unable = |it: &Status| matches!(it.agent, AgentState::Limited | AgentState::Failed | AgentState::Exited);
+        relays.clone().all(is_unable).then(|| relays.next())?
     }
 
     fn is_waiting(&self, name: &Author) -> bool {
         *self.waiting.borrow_mut().entry(name.clone()).or_insert_with(|| self.store.is_waiting(self.pad, name))
     }
 
-    fn state_of(&self, recipient: &Author, section: SectionNo) -> (Delivery, Option<String>) {
+    fn state_of(&self, recipient: &Author, section: SectionNo) -> (ReceiptState, Option<String>) {
         match self.marks.get(recipient) {
-            Some(mark) if mark.shown.contains(section) => return (Delivery::Read, None),
+            Some(mark) if mark.shown.contains(section) => return (ReceiptState::Read, None),
             Some(mark) if mark.settled.contains(section) => {
-                return (Delivery::NotListening, Some("it began to follow the pad after this section".into()));
+                return (ReceiptState::NotListening, Some("it began to follow the pad after this section".into()));
             }
             _ => {}
         }
-        let relays = self.relayed.iter().filter(|(watching, _)| watching.author == recipient.as_str());
-        match relays.map(|(watching, held)| relayed_state(watching, held, section)).min() {
-            Some(state) if state.0 != Delivery::NotListening => state,
-            _ if self.is_waiting(recipient) => (Delivery::Held, Some("its `wait` has not returned yet".into())),
-            state => state
-                .unwrap_or((Delivery::NotListening, Some("no relay and no `wait` is running under that name".into()))),
+        let relays = self.relayed.iter().filter(|(membership, _)| membership.author == recipient.as_str());
+        match relays.map(|(membership, status)| relayed_state(membership, status, section)).min() {
+            Some(state) if state.0 != ReceiptState::NotListening => state,
+            _ if self.is_waiting(recipient) => (ReceiptState::Held, Some("its `wait` has not returned yet".into())),
+            state => state.unwrap_or((
+                ReceiptState::NotListening,
+                Some("no relay and no `wait` is running under that name".into()),
+            )),
         }
     }
 }
 
-fn relayed_state(watching: &Membership, held: &Option<String>, section: SectionNo) -> (Delivery, Option<String>) {
+fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -> (ReceiptState, Option<String>) {
     let because = |state, reason: &str| {
-        (state, Some(held.clone().filter(|_| state != Delivery::NotListening).unwrap_or(reason.into())))
+        (state, Some(words::hold(status).filter(|_| state != ReceiptState::NotListening).unwrap_or(reason.into())))
     };
-    match watching.state {
-        PadState::Missing => because(Delivery::NotListening, "its relay cannot read the pad"),
-        _ if watching.last < section => because(Delivery::Held, "its relay has not seen the post yet"),
-        _ if !from_ranges(&watching.unread).contains(section) => match from_ranges(&watching.seen).contains(section) {
-            true => (Delivery::Held, Some("its relay counts it as seen, but there is no read mark for it".into())),
-            false => because(Delivery::NotListening, "its relay does not wake it for this section"),
-        },
-        PadState::Submitted => (Delivery::Submitted, Some("the agent took the nudge and has not read yet".into())),
-        PadState::Unconfirmed => {
-            because(Delivery::Unconfirmed, "Enter was pressed, and the line was not seen to leave the box")
+    match membership.state {
+        _ if status.agent == AgentState::Exited => because(ReceiptState::NotListening, "its agent has exited"),
+        PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
+        _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
+        _ if !from_ranges(&membership.unread).contains(section) => {
+            match from_ranges(&membership.seen).contains(section) {
+                true => {
+                    (ReceiptState::Held, Some("its relay counts it as seen, but there is no read mark for it".into()))
+                }
+                false => because(ReceiptState::NotListening, "its relay does not wake it for this section"),
+            }
         }
-        _ => because(Delivery::Held, "the nudge is about to be typed"),
+        PadState::Submitted => (ReceiptState::Submitted, Some("the agent took the nudge and has not read yet".into())),
+        PadState::Unconfirmed => {
+            because(ReceiptState::Unconfirmed, "Enter was pressed, and the line was not seen to leave the box")
+        }
+        _ => because(ReceiptState::Held, "the nudge is about to be typed"),
     }
 }
 
 pub fn all_read(receipts: &[Receipt]) -> bool {
-    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state == Delivery::Read)
+    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state == ReceiptState::Read)
 }
 
 /// The latest section, and the earlier ones that someone has yet to read.
@@ -183,7 +199,8 @@ pub fn receipts(store: &Store, pad: &PadRef, request: &ReceiptsRequest) -> Resul
         section: post.section,
         author: post.author,
     });
-    let is_open = |section: &SectionReceipts| section.receipts.iter().any(|receipt| receipt.state != Delivery::Read);
+    let is_open =
+        |section: &SectionReceipts| section.receipts.iter().any(|receipt| receipt.state != ReceiptState::Read);
     let wanted = reported.enumerate().filter(|(age, section)| request.all || *age == 0 || is_open(section));
     let mut sections: Vec<_> =
         wanted.map(|(_, section)| section).take(if request.all { usize::MAX } else { USUAL_SECTIONS }).collect();

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::pad::join;
 use crate::store::Store;
 use scratchpad_proto::{Reply, Request, Status};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -18,14 +18,28 @@ const ORDER_PATIENCE: Duration = Duration::from_secs(15);
 /// Keeps a survey of many relays under the usual limit on open files.
 const AT_ONCE: usize = 200;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RelayInfo {
-    #[serde(flatten)]
     pub status: Status,
     /// `None` on another machine.
     pub socket: Option<PathBuf>,
     /// Why the relay gave no answer. The rest is then what it last wrote down.
     pub problem: Option<String>,
+}
+
+impl Serialize for RelayInfo {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(flatten)]
+            status: &'a Status,
+            held: Option<String>,
+            socket: &'a Option<PathBuf>,
+            problem: &'a Option<String>,
+        }
+        let RelayInfo { status, socket, problem } = self;
+        Json { status, held: super::words::hold(status), socket, problem }.serialize(serializer)
+    }
 }
 
 /// What each running relay says of itself now. Those of other machines say what they last sent.
@@ -39,7 +53,7 @@ pub fn survey(store: &Store) -> Vec<RelayInfo> {
 }
 
 /// The relays that a remote store knows of, less this machine's. If it cannot be reached, those say so themselves.
-fn elsewhere(store: &Store) -> Vec<Status> {
+pub(super) fn elsewhere(store: &Store) -> Vec<Status> {
     let mut relays = store.remote().and_then(|_| super::ssh::call::relays(store).ok()).unwrap_or_default();
     if !relays.is_empty() {
         let (here, machine) = (RelayFiles::live(store), Some(super::machine_name()));

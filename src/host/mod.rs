@@ -1,8 +1,10 @@
 //! Known agents, as data.
 
+mod cells;
 mod hook;
 mod launch;
 mod load;
+mod outcome;
 pub mod prompt;
 mod resume;
 mod setup;
@@ -12,9 +14,10 @@ mod template;
 pub use hook::Hook;
 pub use launch::{Adapter, Launch, LaunchSettings};
 pub use load::UserTable;
+pub use outcome::{Outcome, OutcomeRules};
 pub use resume::Resume;
 pub use setup::{RuleFile, Setup};
-pub use status::Veto;
+pub use status::Signal;
 pub use template::{HomePath, fill};
 
 use crate::pad::time::duration;
@@ -42,6 +45,8 @@ pub struct Host {
     pub enter_delay: Duration,
     pub paste_limit: usize,
     pub mid_turn: bool,
+    /// No other agent's field looks like its prompt, so one sighting on the screen selects the table.
+    pub distinctive: bool,
     /// How many bytes of a command's output reach the model. 0 is no limit.
     output_limit: u32,
     /// How long a command must outlive its output.
@@ -52,6 +57,7 @@ pub struct Host {
     pub resume: Option<Resume>,
     pub hook: Option<Hook>,
     pub setup: Option<Setup>,
+    pub outcome: Option<OutcomeRules>,
 }
 
 impl Default for Host {
@@ -68,6 +74,7 @@ impl Default for Host {
             enter_delay: Duration::from_millis(60),
             paste_limit: 150,
             mid_turn: false,
+            distinctive: false,
             output_limit: 16_000,
             linger: Duration::ZERO,
             launch: None,
@@ -75,6 +82,7 @@ impl Default for Host {
             resume: None,
             hook: None,
             setup: None,
+            outcome: None,
         }
     }
 }
@@ -116,6 +124,7 @@ impl Host {
         require(self.paste_limit > 0, "paste_limit must be above 0")?;
         require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
         self.resume.iter().try_for_each(Resume::check)?;
+        self.outcome.iter().try_for_each(OutcomeRules::check)?;
         self.hook.iter().try_for_each(|hook| hook.check(&self.name))?;
         self.launch.iter().try_for_each(Launch::check)?;
         self.setup.iter().try_for_each(|setup| setup.check(self.hook.as_ref()))

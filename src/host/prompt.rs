@@ -1,8 +1,8 @@
 //! What an agent's input box holds, judged by position and attributes and never by words.
 
-use crate::term::screen::{Screen, style_of};
+use super::cells::*;
+use crate::term::screen::Screen;
 use alacritty_terminal::term::cell::{Cell, Flags};
-use alacritty_terminal::vte::ansi::{Color, NamedColor};
 use serde::{Deserialize, Serialize};
 
 /// The look of one agent's input box.
@@ -69,11 +69,30 @@ pub enum Sight {
     Ours,
     /// An Enter went in as a newline.
     OursAndNewline,
-    /// Our line ends at the cursor, but in another field or beside other text.
-    Stray,
+    /// Our line ends at the cursor, in the box but beside other text.
+    OursBesideText,
     Draft,
+    /// What shows of the box is empty, but its edges do not show and the operator has typed.
+    PossibleDraft,
     /// The cursor is not in the box: a dialog, a menu, or a layout we do not know.
     Elsewhere,
+}
+
+impl Sight {
+    /// Whether the box holds our line, with the cursor at its end.
+    pub fn holds_line(self) -> bool {
+        matches!(self, Self::Ours | Self::OursAndNewline | Self::OursBesideText)
+    }
+}
+
+/// What the rows above and below some rows of a box show. The worse of two is the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rest {
+    /// No text, up to an edge.
+    Clear,
+    /// No edge shows, so it is not known which rows belong to the box.
+    Unbounded,
+    Text,
 }
 
 /// What the screen alone cannot tell.
@@ -83,6 +102,8 @@ pub struct Context<'a> {
     pub line: Option<&'a str>,
     /// The operator has pressed a key since their last Enter.
     pub maybe_drafting: bool,
+    /// They have typed text into the box since then, and the screen is not as it was before.
+    pub has_typed: bool,
     /// The agent was told to use no colours, so its hints look like text.
     pub unstyled: bool,
 }
@@ -131,27 +152,45 @@ impl Prompt {
                 && self.marks_row(screen.row(top))
                 && (self.outline != Outline::Rules || top > 0 && is_rule(screen.row(top - 1)))
         };
-        let ends_here = self.ends_at(screen, cursor.y, context);
+        let first_row =
+            (0..=cursor.y).rev().find(|&y| self.marks_row(screen.row(y)) || !self.is_indented(screen.row(y)));
+        let in_box = cursor.x >= self.column && first_row.is_some_and(is_box);
 
         if let Some(found) = context.line.and_then(|line| find_before_cursor(screen, line, self.column)) {
-            let alone = found.x == self.column && is_box(found.y) && ends_here && right.iter().all(is_blank);
+            let alone = found.x == self.column
+                && is_box(found.y)
+                && right.iter().all(is_blank)
+                && self.rest_of_box(screen, found.y, context) != Rest::Text;
             match (alone, found.newline) {
                 (true, false) => return Sight::Ours,
                 (true, true) if cursor.x == self.column => return Sight::OursAndNewline,
-                (false, false) => return Sight::Stray,
-                // The echo of a submitted line, with the cursor below it.
-                (_, true) => {}
+                (false, false) if in_box || is_box(found.y) => return Sight::OursBesideText,
+                // The line in another field, or the echo of a submitted one with the cursor below it.
+                _ => {}
             }
         }
-        if cursor.x == self.column && is_box(cursor.y) && ends_here && self.is_hint(right, context) {
+        if cursor.x == self.column && is_box(cursor.y) && self.is_hint(right, context) {
             let glyph = row[..cursor.x].iter().rfind(|cell| !is_blank(cell));
             let styled =
                 self.style.as_ref().is_none_or(|style| glyph.is_some_and(|cell| parameters_of(cell) == *style));
-            return if styled { Sight::Empty } else { Sight::Elsewhere };
+            // Such a host shows its placeholder only while the whole box is empty.
+            let is_proven = matches!(self.placeholder, Placeholder::AlwaysDim | Placeholder::Indented);
+            return match self.rest_of_box(screen, cursor.y, context) {
+                Rest::Text => Sight::Draft,
+                _ if !styled => Sight::Elsewhere,
+                Rest::Unbounded if context.has_typed && !is_proven => Sight::PossibleDraft,
+                Rest::Clear | Rest::Unbounded => Sight::Empty,
+            };
         }
-        let first_row =
-            (0..=cursor.y).rev().find(|&y| self.marks_row(screen.row(y)) || !self.is_indented(screen.row(y)));
-        if cursor.x >= self.column && first_row.is_some_and(is_box) { Sight::Draft } else { Sight::Elsewhere }
+        if in_box { Sight::Draft } else { Sight::Elsewhere }
+    }
+
+    /// The text of the two rows that enclose our line. A menu that quotes the line has other rows around it.
+    pub fn around(&self, screen: &Screen, line: &str) -> Option<String> {
+        let found = find_before_cursor(screen, line, self.column)?;
+        let rows = [found.y.checked_sub(1), Some(screen.cursor().y + 1).filter(|y| *y < screen.rows())];
+        let cells = rows.into_iter().flatten().flat_map(|y| screen.row(y));
+        Some(cells.filter(|cell| is_text(cell)).map(|cell| cell.c).collect())
     }
 
     fn marks_row(&self, row: &[Cell]) -> bool {
@@ -168,19 +207,29 @@ impl Prompt {
             && !row.get(self.column).is_some_and(is_decoration)
     }
 
-    /// Whether the box has no further row of text below row `y`.
-    fn ends_at(&self, screen: &Screen, y: usize, context: Context) -> bool {
-        let mut below = (y + 1..screen.rows()).map(|y| screen.row(y));
-        let Some(next) = below.next() else { return true };
-        match self.outline {
-            Outline::Rules => is_rule(next) && !below.any(is_rule),
-            Outline::Band => next.iter().all(|cell| is_blank(cell) || is_decoration(cell)),
-            // A footer can look like a draft's second row; only the keys tell them apart.
-            Outline::Open | Outline::Sides => {
-                let text = |cell: &Cell| !(is_blank(cell) || is_decoration(cell) || is_faint(cell));
-                !(context.maybe_drafting && self.is_indented(next) && next.get(self.column).is_some_and(text))
-            }
+    /// Examines the box above row `top` and below the cursor's row, from edge to edge.
+    fn rest_of_box(&self, screen: &Screen, top: usize, context: Context) -> Rest {
+        let above = (0..top).rev().map(|y| screen.row(y));
+        let mut below = (screen.cursor().y + 1..screen.rows()).map(|y| screen.row(y));
+        if self.outline == Outline::Rules {
+            let is_last = below.next().is_none_or(|next| is_rule(next) && !below.any(is_rule));
+            return if is_last { Rest::Clear } else { Rest::Text };
         }
+        // Some boxes repeat a bar on every row, so a row that bears the mark need not be the first.
+        let first = screen.row(top);
+        let bar = first.iter().take(self.column).position(|cell| !is_blank(cell)).filter(|&x| is_side(&first[x]));
+        let has_bar = |row: &[Cell]| bar.is_some_and(|x| row[x].c == first[x].c);
+        let is_typed = |cell: &Cell| is_text(cell) && !is_faint(cell);
+        let continues_below = below.clone().next().is_some_and(|next| match self.outline {
+            _ if is_edge(next) => false,
+            Outline::Band => next.iter().any(is_text),
+            _ if has_bar(next) => next.iter().any(is_typed),
+            // A footer can look like a draft's second row; only the keys tell them apart.
+            _ => context.maybe_drafting && self.is_indented(next) && next.get(self.column).is_some_and(is_typed),
+        });
+        // Text further down may be a caption inside the box, such as the model's name.
+        let below = if continues_below { Rest::Text } else { up_to_edge(below, has_bar).min(Rest::Unbounded) };
+        up_to_edge(above, has_bar).max(below)
     }
 
     /// Whether the cells from the cursor on are blank or a placeholder.
@@ -200,6 +249,20 @@ impl Prompt {
     }
 }
 
+/// Goes outwards through the rows that bear the box's bar.
+fn up_to_edge<'a>(rows: impl Iterator<Item = &'a [Cell]>, has_bar: impl Fn(&[Cell]) -> bool) -> Rest {
+    for row in rows {
+        if is_edge(row) {
+            return Rest::Clear;
+        } else if !has_bar(row) {
+            break;
+        } else if row.iter().any(is_text) {
+            return Rest::Text;
+        }
+    }
+    Rest::Unbounded
+}
+
 struct Found {
     y: usize,
     x: usize,
@@ -216,7 +279,6 @@ fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Foun
     let (mut left, mut newline) = (&line[..], false);
     for y in (0..=cursor.y).rev() {
         let row = screen.row(y);
-        let is_text = |cell: &Cell| !(is_blank(cell) || is_side(cell));
         let text_end = row.iter().rposition(is_text).map_or(0, |x| x + 1);
         let cells = &row[..if y == cursor.y { cursor.x } else { text_end }];
         let same = |cells: &[Cell], text: &[char]| cells.iter().map(|cell| cell.c).eq(text.iter().copied());
@@ -237,50 +299,4 @@ fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Foun
         left = left.strip_suffix(&[' ']).unwrap_or(left);
     }
     None
-}
-
-fn right_border(row: &[Cell], from: usize) -> Option<usize> {
-    row.iter().rposition(|cell| !is_blank(cell)).filter(|&x| x >= from && is_side(&row[x]))
-}
-
-/// A session's name may interrupt a rule, but not at its ends.
-fn is_rule(row: &[Cell]) -> bool {
-    [row.first(), row.last()].iter().all(|end| end.is_some_and(|cell| cell.c == '─'))
-}
-
-fn parameters_of(cell: &Cell) -> String {
-    style_of(cell).trim_matches(|c: char| !c.is_ascii_digit()).to_owned()
-}
-
-fn is_blank(cell: &Cell) -> bool {
-    cell.c.is_whitespace()
-}
-
-fn is_side(cell: &Cell) -> bool {
-    "│┃║|▌▐▏▕┆┊╎".contains(cell.c)
-}
-
-/// Box drawing, blocks and braille dots.
-fn is_decoration(cell: &Cell) -> bool {
-    matches!(cell.c, '\u{2500}'..='\u{259f}' | '\u{2800}'..='\u{28ff}')
-}
-
-fn is_inverse(cell: &Cell) -> bool {
-    cell.flags.contains(Flags::INVERSE)
-}
-
-fn is_dim(cell: &Cell) -> bool {
-    cell.flags.contains(Flags::DIM)
-}
-
-fn is_faint(cell: &Cell) -> bool {
-    let grey = match cell.fg {
-        Color::Named(name) => name == NamedColor::BrightBlack,
-        Color::Indexed(index) => matches!(index, 8 | 59 | 102 | 145 | 238..=249),
-        Color::Spec(rgb) => {
-            let (low, high) = (rgb.r.min(rgb.g).min(rgb.b), rgb.r.max(rgb.g).max(rgb.b));
-            high - low <= 32 && low >= 68 && high <= 178
-        }
-    };
-    grey || is_dim(cell)
 }

@@ -3,20 +3,43 @@
 use super::Host;
 use crate::term::screen::Screen;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Veto {
+/// Where an agent sends several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Signal {
+    Idle,
+    /// The last turn died.
+    Error,
+    /// The last turn was refused for want of a login. No dialog is up.
+    LoginError,
     Busy,
     Dialog,
 }
 
+impl Signal {
+    /// `None` for an agent that says nothing. The standard states count for any agent, whatever its table lists.
+    pub fn on(screen: &Screen, host: Option<&Host>) -> Option<Self> {
+        let lists =
+            |states: fn(&Host) -> &[String], state| host.is_some_and(|host| states(host).iter().any(|it| it == state));
+        let by_status = screen.signals().states().map(|(state, kind)| match (state, kind) {
+            ("blocked", "auth") => Self::LoginError,
+            _ if state == "blocked" || lists(|host| &host.dialog_states, state) => Self::Dialog,
+            _ if state == "working" || lists(|host| &host.busy_states, state) => Self::Busy,
+            ("error", _) => Self::Error,
+            _ => Self::Idle,
+        });
+        by_status.chain(host.and_then(|host| host.signal_in_title(screen))).max()
+    }
+}
+
 impl Host {
-    pub fn veto(&self, screen: &Screen) -> Option<Veto> {
-        let says =
-            |states: &[String], titles| states.iter().any(|state| screen.reports(state)) || titled(screen, titles);
-        if says(&self.dialog_states, &self.dialog_titles) {
-            Some(Veto::Dialog)
+    fn signal_in_title(&self, screen: &Screen) -> Option<Signal> {
+        if titled(screen, &self.dialog_titles) {
+            Some(Signal::Dialog)
+        } else if titled(screen, &self.busy_titles) {
+            Some(Signal::Busy)
         } else {
-            says(&self.busy_states, &self.busy_titles).then_some(Veto::Busy)
+            // A title that is the same during a turn says nothing.
+            (titled(screen, &self.idle_titles) && !self.busy_titles.is_empty()).then_some(Signal::Idle)
         }
     }
 
@@ -29,5 +52,5 @@ impl Host {
 }
 
 fn titled(screen: &Screen, starts: &[String]) -> bool {
-    starts.iter().any(|start| screen.title().starts_with(start.as_str()))
+    starts.iter().any(|start| screen.signals().title().starts_with(start.as_str()))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Author, Head, Marks, Outline, SectionNo, TaskNo};
+use super::{Author, Head, Kind, Marks, Outline, SectionNo, TaskNo};
 
 /// `to` owes `from` an answer.
 #[derive(Clone, Debug, Serialize)]
@@ -61,7 +61,8 @@ impl Outline {
             let was_read = || marks.get(by).is_none_or(|mark| mark.settled.contains(head.n));
             later(last_post.get(by)) && (was_read() || later(last_post_to.get(&(by, &head.author))))
         };
-        for (position, head) in self.heads.iter().enumerate().filter(|(_, head)| !head.is_task_event()) {
+        let expects_answer = |head: &Head| !head.is_task_event() && head.kind != Kind::Notice;
+        for (position, head) in self.heads.iter().enumerate().filter(|(_, head)| expects_answer(head)) {
             owed.extend(head.to.iter().filter(|to| **to != head.author && !answered(position, head, to)).map(|to| {
                 let (from, title) = (head.author.clone(), head.title.clone());
                 Owed {

@@ -78,9 +78,22 @@ impl Seen {
         self.0.iter().map(|&(start, end)| start..=end)
     }
 
+    /// The first and last number of each range.
+    pub fn to_pairs(&self) -> Vec<(SectionNo, SectionNo)> {
+        self.0.clone()
+    }
+
     /// The highest `n` with all of 1 to `n` in the set, else 0.
     pub fn through(&self) -> SectionNo {
         self.ranges().find(|range| range.contains(&1)).map_or(0, |range| *range.end())
+    }
+}
+
+impl From<&[(SectionNo, SectionNo)]> for Seen {
+    fn from(pairs: &[(SectionNo, SectionNo)]) -> Self {
+        let mut seen = Seen::default();
+        pairs.iter().for_each(|&(first, last)| seen.insert_range(first..=last));
+        seen
     }
 }
 

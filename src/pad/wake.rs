@@ -102,10 +102,16 @@ impl Outline {
             Selector::Task(n) => head.is_task_event() && head.task == Some(n),
         };
         let wakes = |head: &&Head| {
-            let concerns_all = matches!(head.kind, Kind::Continued | Kind::Rules | Kind::Notice);
+            let whatever_the_selectors = match head.kind {
+                Kind::Continued | Kind::Rules => true,
+                Kind::Notice if !head.to.is_empty() => {
+                    return head.n > since && author.is_none_or(|me| head.to.contains(me));
+                }
+                kind => kind == Kind::Notice,
+            };
             head.n > since
                 && author != Some(&head.author)
-                && (concerns_all || selectors.0.iter().any(|selector| selects(selector, head)))
+                && (whatever_the_selectors || selectors.0.iter().any(|selector| selects(selector, head)))
         };
         self.heads.iter().filter(wakes).collect::<Vec<_>>().into_iter()
     }

@@ -1,18 +1,18 @@
-//! `probe`: could this agent be woken? It stages a line and takes it back, and never presses Enter.
+//! `probe`: could this agent be woken? A session rehearses a wake: it takes the line back where it would press Enter.
 
-use super::agent::Agent;
+use super::child::AgentProcess;
 use super::start::DETACHED_SIZE;
+use crate::control::{unix_time, words};
 use crate::error::Result;
-use crate::host::Host;
-use crate::host::prompt::{Prompt, Sight};
-use crate::sys::pty::Settings as LineSettings;
-use crate::term::{keys, screen::Screen};
+use crate::host::{Host, prompt::Prompt};
+use crate::pad::{PadRef, Seen};
+use crate::sys::pty::LineSettings;
 use crate::user_config::UserConfig;
-use crate::wake::gate::{Shut, View};
-use crate::wake::pointer;
-use crate::wake::recogniser::Recogniser;
+use crate::wake::{Action, Event, Outset, Session};
 use mio::{Events, Poll};
 use nix::sys::signal::Signal;
+use scratchpad_proto::Hold;
+use scratchpad_proto::ssh::{MemberView, Scan};
 use serde::Serialize;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -39,20 +39,23 @@ pub struct Findings {
 
 struct Probe {
     poll: Poll,
-    agent: Agent,
-    view: View,
+    agent: AgentProcess,
+    session: Session,
+    /// How often the session has typed: first the paste, then the DELs.
+    writes: usize,
     steps: Vec<Step>,
 }
 
-pub fn run(words: &[String], host: Option<Host>, settings: UserConfig, patience: Duration) -> Result<Findings> {
+pub fn run(words: &[String], named: Option<Host>, config: UserConfig, patience: Duration) -> Result<Findings> {
     let (poll, mut command) = (Poll::new().map_err(super::start::cannot_start)?, Command::new(&words[0]));
     command.args(&words[1..]).env_remove(crate::control::RELAY_VARIABLE);
-    let agent = Agent::spawn(command, DETACHED_SIZE, &LineSettings::Default, poll.registry())?;
-    let screen = Screen::new(DETACHED_SIZE.rows, DETACHED_SIZE.columns, Instant::now());
-    let view = View::new(screen, Recogniser::new(settings.hosts, host, None), settings.timings);
-    let mut probe = Probe { poll, agent, view, steps: Vec::new() };
-    let wakeable = probe.try_steps(patience).is_some();
-    let (prompt, screen) = (probe.view.recogniser.learned().cloned(), probe.view.screen.text());
+    let agent = AgentProcess::spawn(command, DETACHED_SIZE, &LineSettings::Default, poll.registry())?;
+    let outset =
+        Outset { size: DETACHED_SIZE, hosts: config.hosts, named, learned: None, unstyled: false, is_rehearsal: true };
+    let session = Session::new(outset, config.policy, unix_time(), Instant::now());
+    let mut probe = Probe { poll, agent, session, writes: 0, steps: Vec::new() };
+    let wakeable = probe.try_steps(patience, config.policy.timings.look).is_some();
+    let (prompt, screen) = (probe.session.learned().cloned(), probe.session.screen().text());
     probe.agent.hang_up();
     if probe.until(Duration::from_secs(2), |_| false).is_none() {
         probe.agent.signal(Signal::SIGKILL);
@@ -61,59 +64,45 @@ pub fn run(words: &[String], host: Option<Host>, settings: UserConfig, patience:
 }
 
 impl Probe {
-    fn try_steps(&mut self, patience: Duration) -> Option<()> {
-        let mut why = String::new();
-        let open = self.until(patience, |probe| probe.gate().map_err(|reason| why = reason).is_ok());
-        let rules = match self.view.recogniser.known_host() {
-            Some(host) => format!("the empty prompt of the host table `{}`", host.name),
+    fn try_steps(&mut self, patience: Duration, look: Duration) -> Option<()> {
+        let (pad, author): (PadRef, &str) = ("probe-only".parse().ok()?, "probe");
+        let views = vec![MemberView { author: author.into(), waking: vec![(1, String::new())], ..Default::default() }];
+        let joined = Event::Joined { pad: pad.clone(), author: author.parse().ok()?, start: Seen::default() };
+        let unread = Event::Scanned(Scan { pad: pad.to_string(), last: Some(1), views, ..Scan::default() });
+        [joined, unread].into_iter().for_each(|event| self.session.handle(event, Instant::now()));
+
+        let open = self.until(patience, |probe| probe.writes > 0);
+        let status = self.session.snapshot();
+        let rules = match &status.host {
+            Some(host) => format!("the empty prompt of the host table `{host}`"),
             None => "an empty text field that no host table describes".into(),
         };
+        let why = match status.hold {
+            Some(Hold::NoMark) => "the cursor is not in an empty text field with a mark to its left".into(),
+            _ => words::hold(&status).unwrap_or("the agent was not given time to start".into()),
+        };
         self.note("gate", open, &format!("the screen rests at {rules}"), &why)?;
-
-        let line = pointer::nudge(&[("probe-only".parse().ok()?, 0)], usize::MAX);
-        self.agent.write(&keys::paste(&line), self.poll.registry());
         self.note("stage", Some(Duration::ZERO), "pasted one line", "")?;
-        let look = self.view.timings.look;
-        let painted = self.until(look, |probe| probe.view.sight(Some(&line)) == Sight::Ours);
-        let shown = matches!(self.view.sight(Some(&line)), Sight::Ours | Sight::Stray);
-        let after = painted.unwrap_or_default().as_millis();
-        let looked = self.note(
-            "look",
-            painted,
-            &format!("the box holds exactly the line, after {after} ms"),
-            "the box does not hold exactly the line",
-        );
-        if shown {
-            self.agent.write(&keys::erase(line.chars().count()), self.poll.registry());
-            let emptied = self.until(look, |probe| probe.view.sight(None) == Sight::Empty);
-            self.note(
-                "take back",
-                emptied,
-                "the box is empty again",
-                "the box is not empty after one DEL per character",
-            )?;
+
+        let erased = self.until(look + TICK * 10, |probe| probe.writes > 1);
+        // A line that landed beside other text is taken back too, but counts as not taken.
+        self.look();
+        let painted = erased.filter(|_| self.session.snapshot().hold != Some(Hold::NotTaken));
+        self.session.handle(Event::Left(pad), Instant::now());
+        let passed = format!("the box holds exactly the line, after {} ms", painted.unwrap_or_default().as_millis());
+        let looked = self.note("look", painted, &passed, "the box does not hold exactly the line");
+        if erased.is_some() {
+            let is_empty =
+                |session: &Session| session.host().is_some_and(|host| host.prompt.is_empty_on(session.screen()));
+            let emptied = self.until(look, |probe| is_empty(&probe.session));
+            let failed = "the box is not empty after one DEL per character";
+            self.note("take back", emptied, "the box is empty again", failed)?;
         }
         looked
     }
 
-    fn gate(&mut self) -> Result<(), String> {
-        let now = Instant::now();
-        self.view.observe(now);
-        self.view.obstacle(&self.agent.line(false, false), now).map_err(|Shut(hold, _)| hold.to_string())?;
-        let resting = now >= self.view.rests_at(self.view.sight(None), now) && now >= self.agent.started + SETTLE;
-        if resting && self.view.recogniser.rules().is_none() {
-            let field = Prompt::of_empty_field(&self.view.screen)
-                .ok_or("the cursor is not in an empty text field with a mark to its left")?;
-            self.view.recogniser.trust(field);
-        }
-        match self.view.sight(None) {
-            Sight::Empty if resting => Ok(()),
-            sight => Err(self.view.hold_for(sight, resting).to_string()),
-        }
-    }
-
     fn note(&mut self, step: &'static str, outcome: Option<Duration>, passed: &str, failed: &str) -> Option<()> {
-        let detail = match (outcome, self.agent.status) {
+        let detail = match (outcome, self.agent.status()) {
             (Some(_), _) => passed.into(),
             (None, Some(status)) => format!("the agent ended with {status}"),
             (None, None) => failed.into(),
@@ -125,20 +114,37 @@ impl Probe {
     /// Plays the terminal until `done`, and says how long that took. Gives up if the agent ends.
     fn until(&mut self, patience: Duration, mut done: impl FnMut(&mut Self) -> bool) -> Option<Duration> {
         let (start, mut events, mut buffer) = (Instant::now(), Events::with_capacity(4), [0; 4096]);
-        while start.elapsed() < patience && self.agent.status.is_none() {
-            if let Some(crate::sys::job::Change::Ended(status)) = self.agent.job.next_change() {
-                self.agent.status = Some(status);
-            }
-            self.agent.readable = true;
+        while start.elapsed() < patience && self.agent.status().is_none() {
+            self.agent.next_change();
             if let count @ 1.. = self.agent.read(&mut buffer) {
-                self.view.screen.feed(&buffer[..count], Instant::now());
-                self.agent.write(&self.view.screen.take_answers(), self.poll.registry());
-            } else if done(self) {
-                return Some(start.elapsed());
-            } else {
-                let _ = self.poll.poll(&mut events, Some(TICK));
+                self.session.handle(Event::Output(&buffer[..count]), Instant::now());
+                self.carry_out();
+                continue;
             }
+            if self.agent.started().elapsed() >= SETTLE {
+                self.look();
+            }
+            if done(self) {
+                return Some(start.elapsed());
+            }
+            let _ = self.poll.poll(&mut events, Some(TICK));
         }
         None
+    }
+
+    fn look(&mut self) {
+        self.session.handle(Event::Look { pty: &self.agent.pty(false), unix_time: unix_time() }, Instant::now());
+        self.carry_out();
+    }
+
+    fn carry_out(&mut self) {
+        while let Some(action) = self.session.poll_action() {
+            self.writes += usize::from(matches!(action, Action::Write(_)));
+            match action {
+                Action::Write(bytes) | Action::Answer(bytes) => self.agent.write(&bytes, self.poll.registry()),
+                Action::ReadOutcome => self.session.handle(Event::Outcome(None), Instant::now()),
+                _ => {}
+            }
+        }
     }
 }

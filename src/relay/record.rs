@@ -5,16 +5,25 @@ use crate::host::prompt::Prompt;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Store;
 use crate::sys::user_dirs;
+use scratchpad_proto::Membership;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
+/// A pad to join, with what that name has seen there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Membership {
+pub struct Joining {
     #[serde(rename = "ref")]
     pub pad: PadRef,
     #[serde(rename = "as")]
     pub author: Author,
     pub seen: Seen,
+}
+
+impl Joining {
+    pub fn of(membership: &Membership) -> Option<Self> {
+        let seen = Seen::from(&membership.seen[..]);
+        Some(Self { pad: membership.pad.parse().ok()?, author: membership.author.parse().ok()?, seen })
+    }
 }
 
 /// What a team file asked for, beyond the command, the folder and the pads.
@@ -34,8 +43,10 @@ pub struct Record {
     /// The pads named at launch. `pads` follows the agent's own joining and leaving.
     pub launched_on: Vec<(PadRef, Author)>,
     pub declared: Option<Declared>,
-    pub pads: Vec<Membership>,
+    pub pads: Vec<Joining>,
     pub learned: Option<Prompt>,
+    /// It was cut short in a turn, and has to be told to carry on.
+    pub mid_turn: bool,
     /// How the agent ended, once it has.
     pub ended: Option<String>,
 }

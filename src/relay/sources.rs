@@ -12,7 +12,8 @@ pub const JOB: Token = Token(4);
 pub const FILES: Token = Token(5);
 pub const LISTENER: Token = Token(6);
 pub const LINK: Token = Token(7);
-pub const FIRST_CLIENT: usize = 8;
+pub const ERRANDS: Token = Token(8);
+pub const FIRST_CLIENT: usize = 9;
 
 pub fn watch(registry: &Registry, fd: impl AsFd, token: Token, interest: Interest) -> io::Result<()> {
     registry.register(&mut SourceFd(&fd.as_fd().as_raw_fd()), token, interest)

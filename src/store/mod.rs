@@ -17,6 +17,7 @@ mod links;
 mod list;
 pub mod locate;
 mod marks;
+mod notice;
 mod password;
 mod post;
 mod read;

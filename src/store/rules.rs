@@ -183,12 +183,8 @@ impl Store {
             return Ok(false);
         }
         let head = Head::by_program(outline.next(), Kind::Notice, format!("The {level} rules changed"), now);
-        let notice = Section::new(head, format!("Read them with `scratchpad pad rules {pad}` before you post again."));
-        file.set_torn_post_aside();
-        file.append(&notice).map_err(|cause| self.write_error(format_args!("cannot notify {pad}"), cause))?;
-        file.mark_posted(&outline, &notice.head);
-        file.unlock();
-        Ok(true)
+        let body = format!("Read them with `scratchpad pad rules {pad}` before you post again.");
+        self.append_notice(file, &outline, Section::new(head, body)).map(|()| true)
     }
 }
 

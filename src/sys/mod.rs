@@ -4,7 +4,6 @@ pub mod dir;
 pub mod fatal;
 pub mod job;
 pub mod lock;
-pub mod memory;
 pub mod peer;
 pub mod pipe;
 pub mod process;

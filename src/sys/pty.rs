@@ -23,7 +23,7 @@ pub struct Master {
 }
 
 /// The line settings that a new pty starts with.
-pub enum Settings {
+pub enum LineSettings {
     Like(Termios),
     Default,
     /// Input comes from a file, a pipe or a terminal that echoes for itself.
@@ -32,14 +32,14 @@ pub enum Settings {
 
 impl Master {
     /// Also returns the slave, for the agent's standard streams.
-    pub fn open(size: Size, settings: &Settings) -> io::Result<(Self, OwnedFd)> {
-        let like = if let Settings::Like(termios) = settings { Some(termios) } else { None };
+    pub fn open(size: Size, settings: &LineSettings) -> io::Result<(Self, OwnedFd)> {
+        let like = if let LineSettings::Like(termios) = settings { Some(termios) } else { None };
         let pty = nix::pty::openpty(&winsize(size), like)?;
         for end in [&pty.master, &pty.slave] {
             fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
         }
         fcntl(&pty.master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-        if matches!(settings, Settings::NoEcho) {
+        if matches!(settings, LineSettings::NoEcho) {
             let mut quiet = termios::tcgetattr(&pty.slave)?;
             quiet.local_flags.remove(LocalFlags::ECHO);
             termios::tcsetattr(&pty.slave, SetArg::TCSANOW, &quiet)?;

@@ -1,13 +1,11 @@
 //! File events on Linux.
 
 use std::collections::HashMap;
-use std::io::{self, IoSlice};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-use std::os::unix::net::UnixDatagram;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
-use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
 use super::watch::Changes;
 
@@ -16,27 +14,12 @@ const FOLDER_GONE: Flags = Flags::IN_DELETE_SELF.union(Flags::IN_MOVE_SELF);
 pub struct Backend {
     inotify: Inotify,
     folders: HashMap<WatchDescriptor, PathBuf>,
-    /// Set while dropping, and declared after `inotify` so that it is closed after it.
-    last_holder: Option<(UnixDatagram, UnixDatagram)>,
-}
-
-/// The last close of an inotify descriptor sleeps through a kernel grace period, about 10 ms, and so would the exit
-/// of every `pad wait`. Mailing it to a socket together with that socket leaves the last close to the kernel's
-/// collector of unreachable descriptors, which runs in the background.
-impl Drop for Backend {
-    fn drop(&mut self) {
-        let Ok((sender, receiver)) = UnixDatagram::pair() else { return };
-        let descriptors = [self.inotify.as_fd().as_raw_fd(), receiver.as_raw_fd()];
-        let rights = [ControlMessage::ScmRights(&descriptors)];
-        let _ = sendmsg::<()>(sender.as_raw_fd(), &[IoSlice::new(&[0])], &rights, MsgFlags::MSG_DONTWAIT, None);
-        self.last_holder = Some((sender, receiver));
-    }
 }
 
 impl Backend {
     pub fn new() -> io::Result<Self> {
         let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
-        Ok(Backend { inotify, folders: HashMap::new(), last_holder: None })
+        Ok(Backend { inotify, folders: HashMap::new() })
     }
 
     pub fn fd(&self) -> BorrowedFd<'_> {

@@ -1,18 +1,15 @@
-//! Whether this is a moment at which typing cannot press anything.
+//! Whether this is a moment at which a keystroke of ours cannot press anything. What the box holds is checked apart.
 
-use super::hold::Hold;
-use super::operator::Operator;
-use super::recogniser::Recogniser;
-use super::timings::Timings;
-use crate::host::Veto;
-use crate::host::prompt::{Context, Sight};
-use crate::term::screen::Screen;
+use super::Timings;
+use super::view::{Process, View};
+use crate::host::Signal;
+use scratchpad_proto::Hold;
 use std::time::{Duration, Instant};
 
 /// How often to ask again about things that raise no event.
 const RECHECK: Duration = Duration::from_millis(250);
 
-/// The state of the agent's pty. Asked only when a wake is pending.
+/// The state of the agent's pty. It costs system calls, so it is asked for only while a wake is pending.
 pub trait Pty {
     fn state(&self) -> PtyState;
     /// Whether bytes written earlier are still unread.
@@ -28,95 +25,65 @@ pub enum PtyState {
     /// That, and the operator's terminal is not taking any.
     Stalled,
     LineMode,
-    Stopped,
-    Exited,
 }
 
-/// A hold, and when it may end without any further event.
-pub struct Shut(pub Hold, pub Option<Instant>);
-
-/// Everything that the relay knows about the agent and the person before it.
-pub struct View {
-    pub screen: Screen,
-    pub operator: Operator,
-    pub recogniser: Recogniser,
-    pub timings: Timings,
-    /// The agent was told to use no colours.
-    pub unstyled: bool,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Held {
+    pub reason: Hold,
+    /// When it may end without any further event.
+    pub until: Option<Instant>,
 }
 
-impl View {
-    pub fn new(screen: Screen, recogniser: Recogniser, timings: Timings) -> Self {
-        Self { screen, operator: Operator::default(), recogniser, timings, unstyled: false }
+impl Held {
+    pub fn until(reason: Hold, until: Instant) -> Self {
+        Self { reason, until: Some(until) }
     }
+}
 
-    /// Lets the recogniser see the screen, if it holds a whole frame.
-    pub fn observe(&mut self, now: Instant) {
-        if self.screen.is_settled(now) {
-            self.recogniser.observe(&self.screen);
+impl From<Hold> for Held {
+    fn from(reason: Hold) -> Self {
+        Self { reason, until: None }
+    }
+}
+
+/// The checks that one keystroke is excused from.
+#[derive(Clone, Copy)]
+pub struct Waiver {
+    /// The operator's latest keys have been kept back, so the agent has not seen them.
+    pub keys_are_parked: bool,
+    pub turn_is_harmless: bool,
+}
+
+pub fn check(view: &View, pty: &dyn Pty, timings: &Timings, waiver: Waiver, now: Instant) -> Result<(), Held> {
+    let (screen, keys) = (view.screen(), view.operator().keys());
+    match view.process() {
+        Process::Running => {}
+        Process::Stopped => return Err(Hold::Stopped.into()),
+        Process::Ending | Process::Exited(_) => return Err(Hold::Exited.into()),
+    }
+    match pty.state() {
+        PtyState::Stalled => return Err(Hold::OutputStalled.into()),
+        PtyState::Behind => return Err(Held::until(Hold::Restless, now)),
+        PtyState::LineMode => return Err(Held::until(Hold::LineMode, now + RECHECK)),
+        PtyState::Ready if screen.is_lost() => return Err(Hold::ScreenLost.into()),
+        PtyState::Ready if !screen.takes_pastes() => return Err(Hold::NoPaste.into()),
+        PtyState::Ready => {}
+    }
+    if !waiver.keys_are_parked {
+        if keys.in_paste() {
+            return Err(Hold::Pasting.into());
+        } else if !keys.between_units() {
+            return Err(Held { reason: Hold::Typing, until: keys.gives_up_at() });
+        } else if let Some(at) = view.operator().quiet_at(timings.key_quiet, screen).filter(|at| now < *at) {
+            return Err(Held::until(Hold::Typing, at));
         }
     }
-
-    pub fn sight(&self, line: Option<&str>) -> Sight {
-        let context = Context { line, maybe_drafting: self.operator.maybe_drafting(), unstyled: self.unstyled };
-        self.recogniser.rules().map_or(Sight::Elsewhere, |host| host.prompt.look(&self.screen, context))
-    }
-
-    /// What forbids any typing at all, whatever the box holds.
-    pub fn obstacle(&self, pty: &dyn Pty, now: Instant) -> Result<(), Shut> {
-        let shut = |hold, until| Err(Shut(hold, until));
-        match pty.state() {
-            PtyState::Exited => return shut(Hold::Exited, None),
-            PtyState::Stopped => return shut(Hold::Stopped, None),
-            PtyState::Stalled => return shut(Hold::OutputStalled, None),
-            PtyState::Behind => return shut(Hold::Restless, Some(now)),
-            PtyState::LineMode => return shut(Hold::LineMode, Some(now + RECHECK)),
-            PtyState::Ready if self.screen.is_lost() => return shut(Hold::ScreenLost, None),
-            PtyState::Ready if !self.screen.takes_pastes() => return shut(Hold::NoPaste, None),
-            PtyState::Ready => {}
-        }
-        if self.operator.keys.in_paste() {
-            return shut(Hold::Pasting, None);
-        } else if !self.operator.keys.between_units() {
-            return shut(Hold::Typing, self.operator.keys.gives_up_at());
-        }
-        let quiet_at = self.operator.quiet_at(self.timings.key_quiet, &self.screen);
-        if quiet_at.is_some_and(|at| now < at) {
-            return shut(Hold::Typing, quiet_at);
-        }
-        match self.recogniser.rules().and_then(|host| host.veto(&self.screen)) {
-            Some(Veto::Busy) => shut(Hold::Busy, None),
-            Some(Veto::Dialog) => shut(Hold::Dialog, None),
-            None if now < self.screen.whole_at() => shut(Hold::Restless, Some(self.screen.whole_at())),
-            None => Ok(()),
-        }
-    }
-
-    /// How many rows, from the top, must be still. Clocks tick below a known host's box.
-    pub fn watched_rows(&self, sight: Sight) -> usize {
-        let in_known_box = self.recogniser.known_host().is_some() && sight != Sight::Elsewhere;
-        if in_known_box { self.screen.cursor().y + 1 } else { self.screen.rows() }
-    }
-
-    /// When the screen will have rested, if nothing more changes.
-    pub fn rests_at(&mut self, sight: Sight, now: Instant) -> Instant {
-        self.screen.compare_rows(now);
-        self.screen.last_change(self.watched_rows(sight)) + self.timings.rest
-    }
-
-    /// The reason to give while the box is not ours to type in.
-    pub fn hold_for(&self, sight: Sight, resting: bool) -> Hold {
-        match sight {
-            Sight::Draft | Sight::Stray => Hold::Draft,
-            // A known host keeps its box up during a turn; another may not.
-            Sight::Elsewhere if self.recogniser.known_host().is_some() => Hold::NoPrompt,
-            Sight::Elsewhere if resting && self.recogniser.rules().is_some() => Hold::NoPrompt,
-            Sight::Elsewhere if resting => Hold::NoMark,
-            _ => Hold::Restless,
-        }
-    }
-
-    pub fn has_read_everything(pty: &dyn Pty, now: Instant) -> Result<(), Shut> {
-        if pty.has_unread_input() { Err(Shut(Hold::NotReading, Some(now + RECHECK))) } else { Ok(()) }
+    match view.signal() {
+        Some(Signal::Dialog) => Err(Hold::Dialog.into()),
+        Some(Signal::Busy) if !waiver.turn_is_harmless => Err(Hold::Busy.into()),
+        _ if now < screen.whole_at() => Err(Held::until(Hold::Restless, screen.whole_at())),
+        // The screen cannot show the effect of what the agent has not read.
+        _ if pty.has_unread_input() => Err(Held::until(Hold::NotReading, now + RECHECK)),
+        _ => Ok(()),
     }
 }

@@ -1,15 +1,25 @@
-//! What to type into an agent, and when. No I/O: the time is passed in.
+//! When to wake an agent, how, and when to tell someone that it cannot be done. No I/O: the time is passed in.
+//!
+//! [`Session`] is the only way in. `docs/architecture.md` has the words and the reasons.
 #![forbid(unsafe_code)]
 
-pub mod brake;
-mod delivery;
-pub mod gate;
-pub mod hold;
-pub mod ledger;
+mod activity;
+mod alarm;
+mod channel;
+mod gate;
+mod message;
 mod operator;
 pub mod pointer;
-pub mod recogniser;
-pub mod timings;
-mod waker;
+mod policy;
+mod recogniser;
+mod scheduler;
+mod session;
+mod standstill;
+mod status_query;
+mod view;
 
-pub use waker::{Notice, Waker};
+pub use gate::{Pty, PtyState};
+pub use message::{Action, Event, Viewer};
+pub use policy::{Budget, Policy, Prodding, Timings};
+pub use session::Session;
+pub use view::Outset;

@@ -9,47 +9,73 @@ const UNPAINTED: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Operator {
-    pub keys: Keys,
+    keys: Keys,
     last_key: Option<(Instant, Key)>,
-    /// What was at the cursor when the latest character was typed.
-    typed_at: u64,
-    /// The terminal last reported focus-out.
-    pub away: bool,
+    /// A fingerprint of the cursor's row when the latest character was typed.
+    row_at_last_key: u64,
+    /// A fingerprint of the screen before the first character that was typed into the box since the last Enter.
+    screen_before_draft: Option<u64>,
+    is_away: bool,
 }
 
 impl Operator {
-    pub fn input(&mut self, bytes: &[u8], screen: &Screen, now: Instant, mut pressed: impl FnMut(Key)) {
+    /// Returns the keys among these bytes, without the reports that a terminal sends by itself.
+    pub fn input(&mut self, bytes: &[u8], screen: &Screen, has_box: impl Fn() -> bool, now: Instant) -> Vec<Key> {
         self.expire(now);
-        let mut typed = false;
+        let mut pressed = Vec::new();
         self.keys.feed(bytes, now, |unit| match unit {
-            Unit::Key(key) => {
-                self.last_key = Some((now, key));
-                typed |= key == Key::Text;
-                pressed(key);
-            }
-            Unit::Focus(focused) => self.away = !focused,
-            Unit::Report => {}
+            Unit::Key(key) if pressed.last() != Some(&key) => pressed.push(key),
+            Unit::Focus(focused) => self.is_away = !focused,
+            Unit::Key(_) | Unit::Report => {}
         });
-        if typed {
-            self.typed_at = screen.cursor_fingerprint();
+        let since_enter = pressed.rsplit(|key| *key == Key::Enter).next().unwrap_or_default();
+        if since_enter.len() < pressed.len() {
+            self.forget_draft();
         }
+        if since_enter.contains(&Key::Text) {
+            self.row_at_last_key = screen.cursor_row_fingerprint();
+            if self.screen_before_draft.is_none() && has_box() {
+                self.screen_before_draft = Some(screen.text_fingerprint(0..screen.rows()));
+            }
+        }
+        self.last_key = pressed.last().map(|key| (now, *key)).or(self.last_key);
+        pressed
     }
 
+    /// Counts a sequence that stayed unfinished for too long as a key.
     pub fn expire(&mut self, now: Instant) {
         if let Some(pressed) = self.keys.expire(now) {
             self.last_key = Some((pressed, Key::Other));
         }
     }
 
+    pub fn forget_draft(&mut self) {
+        self.screen_before_draft = None;
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    /// The terminal last reported that it lost the focus.
+    pub fn is_away(&self) -> bool {
+        self.is_away
+    }
+
     pub fn maybe_drafting(&self) -> bool {
         self.last_key.is_some_and(|(_, key)| key != Key::Enter)
+    }
+
+    /// A screen that looks as it did before they typed shows that they have erased it all.
+    pub fn has_typed(&self, screen: &Screen) -> bool {
+        self.screen_before_draft.is_some_and(|before| before != screen.text_fingerprint(0..screen.rows()))
     }
 
     /// When the latest key stops counting.
     pub fn quiet_at(&self, quiet: Duration, screen: &Screen) -> Option<Instant> {
         let (pressed, key) = self.last_key?;
         // Output elsewhere, such as a clock's, is no sign that the key was painted.
-        let unpainted = key == Key::Text && screen.cursor_fingerprint() == self.typed_at;
+        let unpainted = key == Key::Text && screen.cursor_row_fingerprint() == self.row_at_last_key;
         Some(pressed + if unpainted { quiet.max(UNPAINTED) } else { quiet })
     }
 }

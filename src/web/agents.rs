@@ -2,21 +2,18 @@
 
 use scratchpad_proto::{AgentState, Membership, PadState, Status};
 
-use crate::control::{RelayInfo, from_ranges};
+use crate::control::{RelayInfo, from_ranges, words};
 use crate::pad::join;
 use crate::store::PadDigest;
-use crate::wake::hold::Hold;
-
-/// The holds that pass with nobody's help.
-const PASSING: [Hold; 4] = [Hold::Typing, Hold::Busy, Hold::Restless, Hold::BrakeSlowed];
 
 pub struct Agent<'a> {
     pub name: String,
     pub command: String,
     pub status: &'a Status,
-    pub state: &'static str,
+    pub state: String,
     /// `good`, `busy` or `alert`.
     pub tone: &'static str,
+    pub held: Option<String>,
     /// Why a person has to look at its terminal.
     pub trouble: Option<String>,
     pub pads: Vec<Watched<'a>>,
@@ -32,26 +29,21 @@ pub struct Watched<'a> {
 
 impl<'a> Agent<'a> {
     pub fn new(RelayInfo { status, problem, .. }: &'a RelayInfo, digests: &'a [PadDigest]) -> Self {
-        let pads: Vec<_> = status.watching.iter().map(|watching| Watched::new(watching, digests)).collect();
-        let (state, tone) = match status.agent {
-            _ if problem.is_some() => ("not answering", "alert"),
-            AgentState::Working => ("working", "busy"),
-            AgentState::AtPrompt => ("at its prompt", "good"),
-            AgentState::Waiting => ("at a dialog or a draft", "alert"),
-            AgentState::Stopped => ("stopped", "alert"),
-            AgentState::Exited => ("exited", "alert"),
+        let pads: Vec<_> = status.memberships.iter().map(|watching| Watched::new(watching, digests)).collect();
+        let tone = match status.agent {
+            AgentState::Working if problem.is_none() => "busy",
+            AgentState::AtPrompt | AgentState::Dormant if problem.is_none() => "good",
+            _ => "alert",
         };
-        let lasting_hold = status.held.clone().filter(|held| PASSING.iter().all(|hold| hold.to_string() != *held));
-        let unattended = || match status.agent {
-            AgentState::Waiting => Some("its screen shows a dialog, a draft or an unknown layout".into()),
-            AgentState::Stopped | AgentState::Exited => Some(format!("the agent has {state}")),
-            AgentState::Working | AgentState::AtPrompt => None,
-        };
+        let state = if problem.is_some() { "not answering".into() } else { words::state(status) };
+        let lasting_hold = words::hold(status).filter(|_| status.hold.is_some_and(|hold| !hold.passes()));
+        let unattended = || (tone == "alert").then(|| state.clone());
         let signs_as = || pads.iter().find(|pad| pad.is_open()).map(|pad| pad.watching.author.clone());
         Agent {
             name: status.name.clone().or_else(signs_as).unwrap_or(format!("pid {}", status.pid)),
             command: status.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
             trouble: problem.clone().or(lasting_hold).or_else(unattended),
+            held: words::hold(status),
             status,
             state,
             tone,

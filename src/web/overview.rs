@@ -49,7 +49,8 @@ pub async fn show(request: Request) -> Response {
                 digests.iter().flat_map(|pad| pad.owed.iter().map(move |owed| (pad, owed))).collect();
             owed.sort_by_key(|(_, owed)| owed.ts);
             let debts = owed.into_iter().map(|(digest, owed)| {
-                let (pad, mut watched) = (&digest.summary.pad, relays.iter().flat_map(|relay| &relay.status.watching));
+                let (pad, mut watched) =
+                    (&digest.summary.pad, relays.iter().flat_map(|relay| &relay.status.memberships));
                 let is_relayed = watched.any(|on| on.author == owed.to.as_str() && on.pad == pad.to_string());
                 let is_heard = is_relayed || visit.store.is_waiting(pad, &owed.to);
                 Debt { digest, owed, is_overdue: now() - owed.ts > OVERDUE_SECONDS, is_heard }

@@ -1,12 +1,12 @@
-//! Replays the real agents' output. A mark `label: Sight [Veto]` says what must be seen there.
+//! Replays the real agents' output. A mark `label: Sight [Busy|Dialog]` says what must be seen there.
 
 use scratchpad::host::prompt::{Context, Prompt, Sight};
-use scratchpad::host::{Host, Hosts};
+use scratchpad::host::{Host, Hosts, Signal};
 use scratchpad::term::screen::Screen;
 use std::time::Instant;
 
 const LINE: &str = "scratchpad notification 'new activity — run: scratchpad pad read default-ab3k9x --since 12'";
-const CONTEXT: Context = Context { line: Some(LINE), maybe_drafting: true, unstyled: false };
+const CONTEXT: Context = Context { line: Some(LINE), maybe_drafting: true, has_typed: false, unstyled: false };
 
 /// Calls `check(host, expected, screen)` at each mark of each recording, and reports all complaints together.
 fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, &str, &Screen) -> Option<String>) {
@@ -35,7 +35,8 @@ fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, 
 }
 
 fn judged_as_marked(host: &Host, expected: &str, screen: &Screen) -> Option<String> {
-    let veto = host.veto(screen).map_or(String::new(), |veto| format!(" {veto:?}"));
+    let veto = Signal::on(screen, Some(host)).filter(|signal| *signal >= Signal::Busy);
+    let veto = veto.map_or(String::new(), |signal| format!(" {signal:?}"));
     let judged = format!("{:?}{veto}", host.prompt.look(screen, CONTEXT));
     (judged != expected).then(|| format!("{judged}, not {expected}"))
 }
@@ -91,6 +92,22 @@ fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
             let mut open = sights.filter(|sight| matches!(sight, Sight::Empty | Sight::Ours));
             open.find(|sight| expected.split(' ').next() != Some(&format!("{sight:?}")))
                 .map(|sight| format!("{sight:?}, not {expected}"))
+        },
+    );
+}
+
+#[test]
+fn no_table_takes_another_hosts_dialog_or_field_for_its_own_box() {
+    let hosts = Hosts::new(Default::default()).unwrap();
+    at_every_mark(
+        || usize::MAX,
+        |host, _, screen| {
+            let mut others = hosts.iter().filter(|other| other.name != host.name);
+            let fooled = others.find(|other| {
+                let sight = other.prompt.look(screen, CONTEXT);
+                sight == Sight::Empty || sight.holds_line()
+            });
+            fooled.map(|other| format!("{} sees {:?}", other.name, other.prompt.look(screen, CONTEXT)))
         },
     );
 }

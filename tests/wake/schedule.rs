@@ -1,12 +1,13 @@
 //! The default timings, which are too long to wait for on a real clock.
 
 use crate::simulation::{POINTER, Simulation, ms};
-use scratchpad::wake::hold::Hold;
+use scratchpad::wake::Event;
+use scratchpad_proto::Hold;
 
 const MINUTE: u64 = 60_000;
 
 fn simulation() -> Simulation {
-    Simulation::new(Default::default())
+    Simulation::attended(false)
 }
 
 #[test]
@@ -30,7 +31,7 @@ fn a_line_that_is_never_taken_gets_three_enters_then_is_taken_back_and_staged_la
     simulation.agent.enters_to_drop = 6;
     simulation.post();
     simulation.pass(ms(20_000));
-    assert_eq!((simulation.agent.text.as_str(), simulation.waker.hold()), ("", Some(Hold::NotTaken)));
+    assert_eq!((simulation.agent.text.as_str(), simulation.status().hold), ("", Some(Hold::NotTaken)));
     simulation.pass(ms(4 * MINUTE));
     let seconds: Vec<_> = simulation.agent.enters_from_relay.iter().map(|at| (*at - start).as_secs()).collect();
     assert_eq!(seconds, [0, 3, 6, 69, 72, 75, 198]);
@@ -45,9 +46,12 @@ fn the_operator_is_told_once_after_thirty_seconds_at_a_dialog() {
     simulation.pass(ms(29_000));
     assert_eq!(simulation.alerts.len(), 0);
     simulation.pass(ms(2000));
-    assert_eq!(simulation.alerts, [format!("lead waits for worker on p-a: {}", Hold::NoPrompt)]);
+    assert_eq!(
+        simulation.alerts,
+        ["lead waits for worker on p-a: the empty prompt is not on screen: a dialog, a menu or an unknown layout"]
+    );
     simulation.pass(ms(600 * MINUTE));
-    assert_eq!((simulation.alerts.len(), simulation.waker.deadline()), (1, None));
+    assert_eq!((simulation.alerts.len(), simulation.session.deadline()), (1, None));
 }
 
 #[test]
@@ -61,9 +65,9 @@ fn a_ring_is_stopped_after_two_hundred_wakes_until_it_is_released() {
             simulation.read();
         }
     }
-    assert_eq!((simulation.agent.prompts.len(), simulation.waker.hold()), (200, Some(Hold::BrakeStopped(200))));
+    assert_eq!((simulation.agent.prompts.len(), simulation.status().hold), (200, Some(Hold::BrakeStopped)));
     assert_eq!(simulation.alerts.len(), 1);
-    simulation.waker.release();
+    simulation.send(Event::Released);
     simulation.post();
     simulation.pass(ms(1000));
     assert_eq!(simulation.agent.prompts[200..], [format!("{POINTER}200'")]);

@@ -1,7 +1,7 @@
 use super::demo_agent::{HOST_TABLE, NAMES, THE_END};
 use crate::error::{Error, Result};
 use crate::sys::job::{Change, Job};
-use crate::sys::pty::{DEFAULT_SIZE, Master, Settings};
+use crate::sys::pty::{DEFAULT_SIZE, LineSettings, Master};
 use crate::sys::stdio::{Readiness, wait_for};
 use crate::sys::user_dirs::write_private;
 use std::fs::File;
@@ -65,7 +65,7 @@ fn show(program: &Path, home: &Path) -> io::Result<ExitCode> {
     let start = |role: usize| {
         let mut exec = scratchpad(&["exec", "--host", "demo", "--join", pad, "--as", NAMES[role], "--"]);
         exec.arg(program).args(["demo-agent", &role.to_string()]).arg(&story_path);
-        let (master, slave) = Master::open(DEFAULT_SIZE, &Settings::Default)?;
+        let (master, slave) = Master::open(DEFAULT_SIZE, &LineSettings::Default)?;
         io::Result::Ok((master, Job::spawn(exec, slave)?))
     };
     let relays = [start(0)?, start(1)?];

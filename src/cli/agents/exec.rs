@@ -4,7 +4,7 @@ use crate::cli::{Global, remote};
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts, program_index};
 use crate::pad::{PadRef, Selectors, join};
-use crate::relay::record::{Declared, Membership, Record};
+use crate::relay::record::{Declared, Joining, Record};
 use crate::relay::{self, Options};
 use crate::store::Store;
 use crate::user_config::UserConfig;
@@ -141,23 +141,23 @@ impl Exec {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn membership(&self, store: &Store, joining: &str) -> Result<Membership> {
+    fn membership(&self, store: &Store, joining: &str) -> Result<Joining> {
         let (pad, author): (PadRef, _) = match joining.split_once('=') {
             Some((pad, author)) => (pad.parse()?, author.parse()?),
             None => (joining.parse()?, self.author.required()?),
         };
         if store.remote().is_some() {
-            return Ok(Membership { seen: remote::join(store, &pad, &author, self.password.get())?, pad, author });
+            return Ok(Joining { seen: remote::join(store, &pad, &author, self.password.get())?, pad, author });
         }
         store.authorize(&pad, self.password.get().as_deref())?;
-        Ok(Membership { seen: store.starting_point(&pad, &author)?, pad, author })
+        Ok(Joining { seen: store.starting_point(&pad, &author)?, pad, author })
     }
 
-    fn earlier(&self, store: &Store, joins: &[Membership]) -> Option<Record> {
+    fn earlier(&self, store: &Store, joins: &[Joining]) -> Option<Record> {
         let mut record = Record::load(store, self.name.as_deref().filter(|_| self.resume)?)?;
         if self.declared.is_some() {
             // A pad taken out of the team file is left; one that the agent joined by itself is kept.
-            let is = |one: &Membership, (pad, author): &(_, _)| (&one.pad, &one.author) == (pad, author);
+            let is = |one: &Joining, (pad, author): &(_, _)| (&one.pad, &one.author) == (pad, author);
             let dropped = record.launched_on.iter().filter(|named| !joins.iter().any(|join| is(join, named)));
             record.pads.retain(|kept| !dropped.clone().any(|named| is(kept, named)));
         }

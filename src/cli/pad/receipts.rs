@@ -1,7 +1,7 @@
 use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref};
 use crate::cli::output::Console;
-use crate::control::receipts::{self, Delivery, Receipt, ReceiptsRequest};
+use crate::control::receipts::{self, Receipt, ReceiptState, ReceiptsRequest};
 use crate::error::Result;
 use crate::pad::{Addressed, PadRef, SectionNo, join};
 use std::process::ExitCode;
@@ -43,7 +43,7 @@ impl Receipts {
         };
         let result = receipts::receipts(&global.store()?, &self.pad.get()?, &request)?;
         let rows = result.sections.iter().flat_map(|post| {
-            post.receipts.iter().map(|Receipt { recipient, state, reason }| {
+            post.receipts.iter().map(|Receipt { recipient, state, reason, .. }| {
                 [
                     format!("§{}", post.section),
                     post.author.to_string(),
@@ -61,13 +61,18 @@ impl Receipts {
 /// What `post` says at once.
 pub fn tell_who_listens(console: Console, receipts: &[Receipt]) {
     let names = |listening: bool| {
-        let chosen = receipts.iter().filter(|receipt| (receipt.state != Delivery::NotListening) == listening);
+        let able = receipts.iter().filter(|receipt| receipt.agent.is_none());
+        let chosen = able.filter(|receipt| (receipt.state != ReceiptState::NotListening) == listening);
         let more = chosen.clone().count().checked_sub(MOST_NAMES + 1).map(|more| format!("and {} more", more + 1));
         Some(join(chosen.take(MOST_NAMES).map(|receipt| receipt.recipient.to_string()).chain(more), ", "))
             .filter(|names| !names.is_empty())
     };
     names(true).inspect(|names| console.note(format_args!("listening: {names}")));
     names(false).inspect(|names| console.note(format_args!("not listening: {names}")));
+    for Receipt { recipient, reason, .. } in receipts.iter().filter(|receipt| receipt.agent.is_some()).take(MOST_NAMES)
+    {
+        console.note(format_args!("cannot work now: {recipient}, {}", reason.as_deref().unwrap_or_default()));
+    }
 }
 
 /// What `post --confirm` says when its wait is over.
@@ -83,7 +88,7 @@ pub fn tell_outcome(console: Console, pad: &PadRef, post: &Addressed, receipts: 
     console.warn(format_args!(
         "§{n} is stored: do not post it again. But {who}; ask later with: scratchpad pad receipts {pad} --section {n}"
     ));
-    for Receipt { recipient, state, reason } in receipts {
+    for Receipt { recipient, state, reason, .. } in receipts {
         console.note(format_args!(
             "  {recipient}: {state}{}",
             reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"))

@@ -1,5 +1,6 @@
 //! One `ssh` session, and what it means when one ends.
 
+use crate::control::Frames;
 use crate::control::files::{private_short_folder, short_root, store_key};
 use crate::error::Error;
 use crate::store::{Store, address::Address};
@@ -50,8 +51,7 @@ impl From<Error> for Failure {
 pub struct Ssh {
     child: Child,
     address: Address,
-    /// The remote command's stdin and stdout.
-    pub stream: UnixStream,
+    stream: UnixStream,
     complaints: UnixStream,
 }
 
@@ -74,6 +74,11 @@ impl Ssh {
             Ok(Self { child: without_terminal(&mut ssh).spawn()?, address: address.clone(), stream, complaints })
         };
         spawn().map_err(|cause| Error::io(format_args!("cannot run ssh, which {address} needs"), cause))
+    }
+
+    /// A handle on the remote command's stdin and stdout.
+    pub fn frames(&self) -> Result<Frames<UnixStream>, Error> {
+        self.stream.try_clone().map(Frames::new).map_err(|cause| Error::io("cannot talk to ssh", cause))
     }
 
     pub fn bad_frame(&self, fault: &FrameError) -> Failure {

@@ -109,9 +109,17 @@ impl Launcher {
         self.resume().map(Conversations::of)
     }
 
-    /// Whether a host that needs launch arguments is running without them.
-    pub fn lacks_additions(&self, seen: &Host) -> bool {
-        seen.launch.is_some() && (self.plain || self.host.as_ref().is_none_or(|host| host.launch != seen.launch))
+    /// A warning, if the host on the screen needs launch arguments and runs without them.
+    pub fn missing_additions(&self, seen: &Host) -> Option<String> {
+        let lacks =
+            seen.launch.is_some() && (self.plain || self.host.as_ref().is_none_or(|host| host.launch != seen.launch));
+        let name = &seen.name;
+        lacks.then(|| {
+            format!(
+                "the screen shows {name}, launched without its arguments: its commands may reach another launch's relay, \
+                 or be unable to write the store; use `exec --host {name}`, without --plain"
+            )
+        })
     }
 
     fn resume(&self) -> Option<&Resume> {
@@ -195,18 +203,6 @@ impl Launcher {
                 host.name
             )
         })
-    }
-
-    /// The agent's host named the conversation that ran a command.
-    pub fn heard_conversation(&mut self, id: &str) {
-        if self.conversation() != Some(id) {
-            self.conversation = self.conversations().and_then(|all| all.root_of(id)).or(self.conversation.take());
-        }
-    }
-
-    /// For a host that keeps its conversation's file open.
-    pub fn look_for_conversation(&mut self, agent: i32) {
-        self.conversation = self.conversations().and_then(|all| all.open_in(agent)).or(self.conversation.take());
     }
 
     /// The nudge is a command, so it has to run.

@@ -4,10 +4,12 @@ mod guard;
 mod model;
 mod modes;
 mod paint;
+mod signals;
 mod text;
 
 pub use guard::unfinished_character;
 pub use paint::style_of;
+pub use signals::{STATUS_QUERY, Signals};
 
 use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::Line;
@@ -15,8 +17,8 @@ use alacritty_terminal::term::{TermMode, cell::Cell};
 use alacritty_terminal::vte::ansi::{Color, Processor};
 use guard::{Guard, Piece};
 use model::{Extent, Model, Unbuffered};
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -26,7 +28,6 @@ const COMPARE_EVERY: Duration = Duration::from_millis(10);
 const FRAME_TIMEOUT: Duration = Duration::from_millis(150);
 /// For an agent that does not mark its frames, a pause this long ends one.
 const FRAME_GAP: Duration = Duration::from_millis(20);
-const MAX_STATUS_RECORDS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cursor {
@@ -41,10 +42,7 @@ pub struct Screen {
     parser: Processor<Unbuffered>,
     model: Model,
     extent: Extent,
-    title: String,
-    /// The state last reported with OSC 7501, by record id.
-    status: BTreeMap<String, String>,
-    status_changed: Option<Instant>,
+    signals: Signals,
     /// The model failed, and the agent has not cleared the screen since.
     lost: bool,
     /// Per row: a hash of its cells, and when that last changed.
@@ -62,9 +60,7 @@ impl Screen {
             parser: Processor::new(),
             model: Model::new(extent, Default::default()),
             extent,
-            title: String::new(),
-            status: BTreeMap::new(),
-            status_changed: None,
+            signals: Signals::default(),
             lost: false,
             history: Vec::new(),
             last_output: now,
@@ -79,14 +75,12 @@ impl Screen {
         }
         self.model.answers.0.borrow_mut().clear();
         self.change(now, |screen| {
-            let Self { guard, parser, model, title, status, status_changed, .. } = screen;
+            let Self { guard, parser, model, signals, .. } = screen;
             guard.feed(bytes, |piece| match piece {
                 Piece::Bytes(bytes) => parser.advance(model, bytes),
-                Piece::Osc(payload) => {
-                    let before = status.clone();
-                    read_osc(&String::from_utf8_lossy(payload), title, status, model);
-                    *status_changed = (*status != before).then_some(now).or(*status_changed);
-                }
+                Piece::Osc(b"10;?") => model.answers.add("\x1b]10;rgb:dddd/dddd/dddd\x1b\\"),
+                Piece::Osc(b"11;?") => model.answers.add("\x1b]11;rgb:0000/0000/0000\x1b\\"),
+                Piece::Osc(payload) => signals.read(&String::from_utf8_lossy(payload), now),
             });
             model.settled();
         });
@@ -127,7 +121,7 @@ impl Screen {
             .iter()
             .take(rows)
             .map(|(_, changed)| *changed)
-            .chain(self.status_changed)
+            .chain(self.signals.status_changed())
             .max()
             .unwrap_or(self.last_output)
     }
@@ -137,11 +131,16 @@ impl Screen {
         self.history.iter().take(rows).fold(0, |all: u64, (hash, _)| all.rotate_left(7) ^ hash)
     }
 
-    /// Equal while the cursor stays in its place and its row keeps its text.
-    pub fn cursor_fingerprint(&self) -> u64 {
+    /// Equal while the cursor stays in its place and these rows keep their text.
+    pub fn text_fingerprint(&self, rows: Range<usize>) -> u64 {
         let (Cursor { y, x, .. }, mut hasher) = (self.cursor(), foldhash::fast::FixedState::default().build_hasher());
-        [y, x].into_iter().chain(self.row(y).iter().map(|cell| cell.c as usize)).for_each(|n| hasher.write_usize(n));
+        let text = rows.flat_map(|y| self.row(y)).map(|cell| cell.c as usize);
+        [y, x].into_iter().chain(text).for_each(|n| hasher.write_usize(n));
         hasher.finish()
+    }
+
+    pub fn cursor_row_fingerprint(&self) -> u64 {
+        self.text_fingerprint(self.cursor().y..self.cursor().y + 1)
     }
 
     /// From when on the screen is not visibly half drawn, if no more output comes.
@@ -201,33 +200,13 @@ impl Screen {
         self.model.term.mode().contains(TermMode::ALT_SCREEN)
     }
 
-    pub fn title(&self) -> &str {
-        &self.title
+    pub fn signals(&self) -> &Signals {
+        &self.signals
     }
 
-    /// Whether the agent reports this state, such as `working`, with OSC 7501.
-    pub fn reports(&self, state: &str) -> bool {
-        self.status.values().any(|reported| reported == state)
-    }
-}
-
-fn read_osc(payload: &str, title: &mut String, status: &mut BTreeMap<String, String>, model: &Model) {
-    match payload.split_once(';') {
-        Some(("0" | "2", text)) => *title = text.replace(char::is_control, ""),
-        Some(("7501", fields)) => {
-            let field = |key| fields.split(':').find_map(|field| field.strip_prefix(key));
-            match (field("state="), field("id=").unwrap_or_default()) {
-                (Some("clear"), "") => status.clear(),
-                (Some("clear"), id) => drop(status.remove(id)),
-                (Some(state), id) if id.is_empty() || status.len() < MAX_STATUS_RECORDS || status.contains_key(id) => {
-                    status.insert(id.into(), state.into());
-                }
-                _ => {}
-            }
-        }
-        Some(("10", "?")) => model.answers.add("\x1b]10;rgb:dddd/dddd/dddd\x1b\\"),
-        Some(("11", "?")) => model.answers.add("\x1b]11;rgb:0000/0000/0000\x1b\\"),
-        _ => {}
+    /// True once after the agent has asked whether the terminal takes status reports.
+    pub fn take_status_query(&mut self) -> bool {
+        self.signals.take_query()
     }
 }
 

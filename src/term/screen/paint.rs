@@ -43,8 +43,8 @@ impl Screen {
             }
         }
         let (mut out, cursor) = (self.model.modes.setup(&cells), &self.model.term.grid().cursor);
-        if !self.title.is_empty() {
-            let _ = write!(out, "\x1b]0;{}\x07", self.title);
+        if !self.signals.title().is_empty() {
+            let _ = write!(out, "\x1b]0;{}\x07", self.signals.title());
         }
         let _ = write!(out, "\x1b[{};{}H", cursor.point.line.0 + 1, cursor.point.column.0 + 1);
         out + &style_of(&cursor.template)

@@ -23,7 +23,7 @@ fn a_repaint_reproduces_cells_cursor_and_modes() {
     let original = screen_of(&format!("{modes}\x1b[1;31mred\x1b[0;2;48;2;1;2;3m日本e\u{301}\r\n\x1b[0;94mx\x1b[3;4H"));
     let copy = screen_of(&original.repaint());
     assert!((0..6).all(|y| copy.row(y) == original.row(y)));
-    assert_eq!((copy.cursor(), copy.title(), copy.undo()), (original.cursor(), "t", original.undo()));
+    assert_eq!((copy.cursor(), copy.signals().title(), copy.undo()), (original.cursor(), "t", original.undo()));
     assert_eq!(copy.text(), "red日本e\u{301}\nx");
     assert_eq!(screen_of(&(original.repaint() + &original.undo())).undo(), "");
 }

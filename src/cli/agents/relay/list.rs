@@ -1,10 +1,10 @@
 use crate::cli::{Global, output::Text};
-use crate::control::{self, RelayInfo, from_ranges, unix_time};
+use crate::control::{self, RelayInfo, from_ranges, unix_time, words};
 use crate::error::Result;
 use crate::pad::{join, time};
 use crate::store::Store;
 use crate::sys::user_dirs;
-use scratchpad_proto::{AgentState, Membership, PadState};
+use scratchpad_proto::{Membership, PadState};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -31,7 +31,7 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
         status.learned_mark.as_ref().map(|mark| format!("learned mark {mark:?}, a weaker check than a host table"));
     let last = status.last_nudge.as_ref().map(|last| format!(", last {} ago: {}", age(last.ts), last.line));
     let restarts = (status.restarts > 0).then(|| format!("restarts: {}", status.restarts));
-    let agent = [Some(agent_state(status.agent).to_owned()), status.detached.then(|| "detached".into()), restarts];
+    let agent = [Some(words::state(status)), status.detached.then(|| "detached".into()), restarts];
     let rows = [
         ("name", status.name.clone()),
         ("machine", status.machine.clone()),
@@ -41,30 +41,20 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
         ("prompt", status.host.as_ref().map(|host| format!("host table {host}")).or(learned)),
         ("added", Some(status.additions.join(" ")).filter(|added| !added.is_empty())),
         ("nudges", Some(format!("{}{}", status.nudges, last.unwrap_or_default()))),
-        ("holding", status.held.clone()),
+        ("holding", words::hold(status)),
     ];
     let notes = status.notes.iter().map(|note| ("note", Some(note.clone())));
     for (label, value) in rows.into_iter().chain(notes) {
         value.map_or(Ok(()), |value| text.line(format_args!("  {label:<8} {value}")))?;
     }
-    text.line(if status.watching.is_empty() {
+    text.line(if status.memberships.is_empty() {
         "  watching nothing: the agent has not posted to or joined a pad"
     } else {
         "  watching"
     })?;
-    status.watching.iter().try_for_each(|pad| {
+    status.memberships.iter().try_for_each(|pad| {
         text.line(format_args!("    {:<19} as {:<7} from §{:<4} {}", pad.pad, pad.author, pad.since, pad_state(pad)))
     })
-}
-
-pub fn agent_state(state: AgentState) -> &'static str {
-    match state {
-        AgentState::Working => "working",
-        AgentState::AtPrompt => "at its prompt",
-        AgentState::Waiting => "at a dialog, a draft or an unknown screen",
-        AgentState::Stopped => "stopped",
-        AgentState::Exited => "exited",
-    }
 }
 
 fn pad_state(pad: &Membership) -> String {

@@ -1,6 +1,6 @@
-use super::list::{NO_RELAYS, age, agent_state, unread};
+use super::list::{NO_RELAYS, age, unread};
 use crate::cli::{Global, output::Text};
-use crate::control::{self, RelayInfo};
+use crate::control::{self, RelayInfo, words};
 use crate::error::Result;
 use crate::host::{program_index, program_name};
 use crate::pad::join;
@@ -27,7 +27,7 @@ pub fn run(store: &Store, global: &Global) -> Result<ExitCode> {
             shown.iter().flatten().filter(|old| !replaced(&old.status)).take(MAX_EXITED).cloned().collect();
         exited
             .iter_mut()
-            .for_each(|old| (old.status.agent, old.status.held, old.problem) = (AgentState::Exited, None, None));
+            .for_each(|old| (old.status.agent, old.status.hold, old.problem) = (AgentState::Exited, None, None));
         relays.extend(exited);
         if redraws || shown.as_ref() != Some(&relays) {
             output.print(&relays, |text| {
@@ -50,8 +50,8 @@ fn table(text: &mut Text, relays: &[RelayInfo]) -> std::io::Result<()> {
     let row = |RelayInfo { status, problem, .. }: &RelayInfo| {
         let program = status.command.get(program_index(&status.command)).map_or("", |word| program_name(word));
         let machine = status.machine.as_ref().map_or(String::new(), |machine| format!(" on {machine}"));
-        let due = || status.watching.iter().filter(|pad| !pad.unread.is_empty());
-        let held = status.held.as_ref().map(|why| format!("held: {why}"));
+        let due = || status.memberships.iter().filter(|pad| !pad.unread.is_empty());
+        let held = words::hold(status).map(|why| format!("held: {why}"));
         [
             status.name.clone().unwrap_or(format!("{} {program}", status.pid)) + &machine,
             join(due().map(|pad| format!("{} {}", pad.pad, unread(pad))), "; "),
@@ -59,8 +59,8 @@ fn table(text: &mut Text, relays: &[RelayInfo]) -> std::io::Result<()> {
             status
                 .last_nudge
                 .as_ref()
-                .map_or(String::new(), |last| format!("{} ago, {}", age(last.ts), last.confirmed_by)),
-            problem.clone().or(held).unwrap_or(agent_state(status.agent).into()),
+                .map_or(String::new(), |last| format!("{} ago, {}", age(last.ts), words::evidence(last.confirmed_by))),
+            problem.clone().or(held).unwrap_or(words::state(status)),
         ]
     };
     text.table(["AGENT", "UNREAD", "WAITING FOR IT", "LAST WAKE", "STATE"], relays.iter().map(row))

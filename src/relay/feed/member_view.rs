@@ -1,0 +1,38 @@
+//! What a pad's tasks and open questions mean for one name.
+
+use crate::pad::{Author, Owed, Status, Task};
+use scratchpad_proto::ssh::{Assignment, MemberView, Progress};
+
+/// `tasks` are the pad's unfinished ones.
+pub fn of(author: &Author, waking: Vec<(u32, String)>, tasks: &[Task], owed: &[Owed]) -> MemberView {
+    let is_delegated = |task: &Task| {
+        task.opener.as_ref() == Some(author)
+            && task.owners.iter().any(|owner| owner.author != *author && !owner.status.is_finished())
+    };
+    let questions = owed.iter().filter(|debt| debt.task.is_none() && debt.from == *author);
+    MemberView {
+        author: author.to_string(),
+        waking,
+        assignments: tasks.iter().filter_map(|task| assignment(task, author)).collect(),
+        has_delegated: tasks.iter().any(is_delegated),
+        asked_at: questions.map(|question| question.ts).max(),
+    }
+}
+
+fn assignment(task: &Task, author: &Author) -> Option<Assignment> {
+    let owner = task.owners.iter().find(|owner| owner.author == *author)?;
+    let progress = match owner.status {
+        Status::Open => Progress::Open,
+        Status::Wip => Progress::Wip,
+        Status::Blocked => Progress::Blocked,
+        Status::Done | Status::Dropped => return None,
+    };
+    Some(Assignment {
+        task: task.task,
+        opener: task.opener.as_ref().map(Author::to_string),
+        progress,
+        assigned_in: task.assigned.0,
+        assigned_at: task.assigned.1,
+        reported_in: owner.last_section,
+    })
+}

@@ -1,0 +1,513 @@
+//! The machine that a relay drives: events and the time go in; actions, a deadline and a snapshot come out.
+
+use super::activity::{Activity, Tracker, TurnChange};
+use super::alarm::{Alarm, Concern};
+use super::channel::{Answer, Hook, Surroundings, Typing};
+use super::pointer::Pointer;
+use super::scheduler::{Scheduler, Situation};
+use super::standstill::Standstill;
+use super::status_query::StatusQuery;
+use super::view::{Process, View};
+use super::{Action, Event, Outset, Policy, Pty, Viewer};
+use crate::host::prompt::Prompt;
+use crate::host::{Host, Outcome, Signal};
+use crate::pad::{PadRef, Seen};
+use crate::term::keys::{Key, PASTE_END};
+use crate::term::screen::Screen;
+use scratchpad_proto::ssh::Scan;
+use scratchpad_proto::{self as proto, AgentState, Alert, Cause, Channel, Evidence, Failure, Hold, HookEvent};
+use scratchpad_proto::{LastNudge, Status, WaitingAt};
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+/// Output alone makes the session decide at most this often, so that a flood pays only for being parsed.
+const DECIDE_EVERY: Duration = Duration::from_millis(20);
+
+/// What has happened so far.
+#[derive(Default)]
+struct Tally {
+    nudges: u64,
+    prods: u64,
+    restarts: u32,
+    last_nudge: Option<LastNudge>,
+}
+
+/// The part of a snapshot that can change with time or output alone.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Gist {
+    state: (AgentState, Option<WaitingAt>),
+    hold: Option<Hold>,
+    is_pending: bool,
+    alerts: usize,
+    is_trusted: bool,
+    in_turn: bool,
+}
+
+pub struct Session {
+    policy: Policy,
+    view: View,
+    tracker: Tracker,
+    scheduler: Scheduler,
+    typing: Typing,
+    hook: Hook,
+    alarm: Alarm,
+    standstill: Standstill,
+    status_query: StatusQuery,
+    viewer: Viewer,
+    /// The operator's input, while our line is taken out of its way.
+    parked: Vec<u8>,
+    /// When a key was last pressed, or a terminal last came or went.
+    attended_at: Instant,
+    awaits_outcome: bool,
+    /// Pads that were left for their successors. A forged chain must not lead back to one.
+    outlived: BTreeSet<PadRef>,
+    tally: Tally,
+    /// As last published, with the Unix time at which its state began.
+    gist: (Gist, u64),
+    /// The latest decision, in both clocks.
+    decided: (Instant, u64),
+    /// Something other than output has happened since then.
+    has_news: bool,
+    has_output: bool,
+    actions: VecDeque<Action>,
+    deadline: Option<Instant>,
+}
+
+impl Session {
+    pub fn new(outset: Outset, policy: Policy, unix_time: u64, now: Instant) -> Self {
+        Self {
+            policy,
+            typing: Typing::new(outset.is_rehearsal),
+            view: View::new(outset, now),
+            tracker: Tracker::new(now),
+            scheduler: Scheduler::new(policy),
+            hook: Hook::default(),
+            alarm: Alarm::default(),
+            standstill: Standstill::default(),
+            status_query: StatusQuery::default(),
+            viewer: Viewer::Nobody,
+            parked: Vec::new(),
+            attended_at: now,
+            awaits_outcome: false,
+            outlived: BTreeSet::new(),
+            tally: Tally::default(),
+            gist: (Gist::default(), unix_time),
+            decided: (now, unix_time),
+            has_news: true,
+            has_output: false,
+            actions: VecDeque::new(),
+            deadline: None,
+        }
+    }
+
+    pub fn handle(&mut self, event: Event, now: Instant) {
+        let is_news = !matches!(event, Event::Output(_) | Event::Input(_) | Event::Look { .. });
+        match event {
+            Event::Output(bytes) => self.output(bytes, now),
+            Event::Input(bytes) => self.input(bytes, now),
+            Event::Resized(size) => self.view.resize(size, now),
+            Event::Viewed(viewer) => self.viewed(viewer, now),
+            Event::Look { pty, unix_time } => self.look(pty, unix_time, now),
+            Event::Joined { pad, author, start } => {
+                self.scheduler.join(&pad, author, start);
+                self.follow(pad);
+            }
+            Event::Used(pad, shown) => {
+                self.view.agent_reported(now);
+                let delivered = self.scheduler.shown(&pad, &shown, now);
+                self.count(delivered, self.typing.line().map(str::to_owned), Evidence::Read, now);
+                self.follow(pad);
+            }
+            Event::Left(pad) => self.leave(pad),
+            Event::Scanned(scan) => self.scanned(&scan, now),
+            Event::Hook(HookEvent::ToolFinished) => self.offer_to_hook(now),
+            Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
+            Event::Hook(HookEvent::ConversationStarted) => {}
+            Event::Paused => self.scheduler.pause(),
+            Event::Released => {
+                self.scheduler.release(now);
+                self.view.forget_draft();
+            }
+            Event::Stopped => self.view.set_process(Process::Stopped),
+            Event::Continued => self.view.set_process(Process::Running),
+            Event::Ending => self.view.set_process(Process::Ending),
+            Event::Exited(exit) => self.view.set_process(Process::Exited(exit)),
+            Event::Restarted => self.restarted(now),
+            Event::ResumedMidTurn => self.scheduler.turn_was_cut_short(),
+            Event::Outcome(outcome) => self.turn_ended(outcome, now),
+            Event::Standstill => self.standstill.found(),
+        }
+        self.has_news |= is_news;
+    }
+
+    /// Call until it returns `None`, after every event.
+    pub fn poll_action(&mut self) -> Option<Action> {
+        self.actions.pop_front()
+    }
+
+    /// When to send `Event::Look` if nothing else happens. `None` while there is nothing to wait for.
+    pub fn deadline(&self) -> Option<Instant> {
+        if self.has_news { Some(self.decided.0) } else { self.deadline }
+    }
+
+    /// The part of a relay's status that a session knows. The rest is left at its defaults.
+    pub fn snapshot(&self) -> Status {
+        let (gist, agent_since) = self.gist;
+        let (situation, recogniser) = (self.situation(), self.view.recogniser());
+        let trouble =
+            self.scheduler.trouble().filter(|_| matches!(gist.state.0, AgentState::Limited | AgentState::Failed));
+        Status {
+            attended: situation.is_attended,
+            agent: gist.state.0,
+            agent_since,
+            waiting_at: gist.state.1,
+            limited_until: if let Some(Cause::Limited { until }) = trouble { until } else { None },
+            failure: if let Some(Cause::Failed(failure)) = trouble { Some(failure) } else { None },
+            exit: situation.exit.filter(|_| gist.state.0 == AgentState::Exited),
+            host: recogniser.table().map(|host| host.name.clone()),
+            learned_mark: recogniser.learned().map(|prompt| prompt.marks.concat()),
+            nudges: self.tally.nudges,
+            prods: self.tally.prods,
+            restarts: self.tally.restarts,
+            last_nudge: self.tally.last_nudge.clone(),
+            hold: gist.hold,
+            brake_limit: self.policy.budget.limit,
+            wake_pending: gist.is_pending,
+            alerts: self.alarm.raised().into(),
+            memberships: self.scheduler.memberships(&situation),
+            ..Status::default()
+        }
+    }
+
+    pub fn screen(&self) -> &Screen {
+        self.view.screen()
+    }
+
+    /// The rules that the agent is judged by: its table, or the defaults and a learned prompt.
+    pub fn host(&self) -> Option<&Host> {
+        self.view.recogniser().trusted()
+    }
+
+    pub fn learned(&self) -> Option<&Prompt> {
+        self.view.recogniser().learned()
+    }
+
+    /// Whether a restart now would have to make the agent carry on.
+    pub fn is_mid_turn(&self) -> bool {
+        self.tracker.in_turn() || self.scheduler.is_interrupted()
+    }
+
+    /// Whether the next look may type. Then the session must first be given all output and input that has arrived.
+    pub fn may_type(&self, now: Instant) -> bool {
+        let is_due = self.deadline().is_some_and(|deadline| deadline <= now);
+        self.typing.is_active() || self.scheduler.is_pending() || is_due
+    }
+
+    /// How much of the operator's input is kept back.
+    pub fn parked(&self) -> usize {
+        self.parked.len()
+    }
+
+    fn output(&mut self, bytes: &[u8], now: Instant) {
+        self.view.output(bytes, now);
+        self.has_output = true;
+        let has_terminal = self.viewer == Viewer::Terminal;
+        if self.view.take_status_query() {
+            self.status_query.asked(has_terminal, now);
+        }
+        if !has_terminal && self.view.operator().keys().between_units() {
+            let answers = [self.status_query.take_due(now).unwrap_or_default(), &self.view.take_answers()].concat();
+            self.actions.extend((!answers.is_empty()).then_some(Action::Answer(answers)));
+        }
+    }
+
+    fn input(&mut self, bytes: &[u8], now: Instant) {
+        let was_between_units = self.view.operator().keys().between_units();
+        let answer = was_between_units.then(|| self.status_query.input(bytes)).flatten();
+        self.write(answer.unwrap_or_default().into());
+        let keys = self.view.input(bytes, now);
+        if !keys.is_empty() {
+            self.attended_at = now;
+            self.has_news |= self.scheduler.trouble().is_some();
+            self.scheduler.operator_key();
+        }
+        // Only a host that reports nothing needs a guess at where its turns begin.
+        if keys.contains(&Key::Enter) && self.view.signal().is_none() {
+            self.tracker.line_submitted(now);
+        }
+        // Half a sequence may turn out to be a key, and nothing of ours may follow it.
+        if !keys.is_empty() || !self.view.operator().keys().between_units() {
+            self.typing.interrupt(&self.view, was_between_units, now);
+        }
+        self.has_output = true;
+        if self.typing.parks_keys() {
+            return self.parked.extend_from_slice(bytes);
+        }
+        if !keys.is_empty() {
+            self.typing.key_went_in(&self.view);
+        }
+        self.write(bytes.into());
+    }
+
+    fn viewed(&mut self, viewer: Viewer, now: Instant) {
+        // A terminal may be lost in the middle of a paste, whose end the agent would wait for for ever.
+        if viewer == Viewer::Nobody && self.view.operator().keys().in_paste() {
+            self.input(PASTE_END, now);
+        }
+        if (self.viewer == Viewer::Nobody) != (viewer == Viewer::Nobody) {
+            self.attended_at = now;
+        }
+        self.viewer = viewer;
+    }
+
+    fn follow(&mut self, pad: PadRef) {
+        self.actions.extend(self.scheduler.positions(&pad).map(|positions| Action::Follow(pad, positions)));
+    }
+
+    fn leave(&mut self, pad: PadRef) {
+        tracing::info!("left {pad}");
+        self.scheduler.leave(&pad);
+        self.actions.push_back(Action::Forget(pad));
+    }
+
+    fn scanned(&mut self, scan: &Scan, now: Instant) {
+        let Some(pad) = scan.pad.parse().ok().filter(|pad| self.scheduler.positions(pad).is_some()) else { return };
+        self.scheduler.scanned(&pad, scan, now);
+        let Some((Ok(successor), readers)) = scan.successor.as_ref().map(|(it, readers)| (it.parse(), readers)) else {
+            return;
+        };
+        if self.outlived.insert(pad.clone()) && !self.outlived.contains(&successor) {
+            tracing::info!("{pad} is continued in {successor}");
+            for (author, start) in readers.iter().filter_map(|(author, start)| Some((author.parse().ok()?, start))) {
+                self.scheduler.join(&successor, author, Seen::from(&start[..]));
+            }
+            self.follow(successor);
+        }
+        if !self.scheduler.unread().iter().any(|(unread, _)| *unread == pad) {
+            self.leave(pad);
+        }
+    }
+
+    fn offer_to_hook(&mut self, now: Instant) {
+        let unread = self.scheduler.unread();
+        if !unread.is_empty() && self.hook.offer(&Pointer::Unread(unread.clone()), now) == Answer::Sent {
+            self.actions.extend([Action::AnswerHook(unread), Action::Publish(proto::Event::Nudged(Channel::Hook))]);
+        }
+    }
+
+    fn restarted(&mut self, now: Instant) {
+        if self.tracker.in_turn() {
+            self.scheduler.turn_was_cut_short();
+        }
+        self.view.agent_restarted(now);
+        self.scheduler.agent_restarted();
+        (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
+        self.parked.clear();
+        self.tally.restarts += 1;
+        self.actions.push_back(Action::Publish(proto::Event::Restarted));
+    }
+
+    fn turn_ended(&mut self, read: Option<Outcome>, now: Instant) {
+        if !std::mem::take(&mut self.awaits_outcome) || self.tracker.in_turn() {
+            return;
+        }
+        let outcome = match (read, self.view.signal()) {
+            (Some(failure @ (Outcome::Limited { .. } | Outcome::Failed(_))), _) => failure,
+            (_, Some(Signal::LoginError)) => Outcome::Failed(Failure::Login),
+            (_, Some(Signal::Error)) => Outcome::Failed(Failure::Unknown),
+            _ => Outcome::Success,
+        };
+        let before = self.scheduler.concern();
+        self.scheduler.turn_ended(outcome, self.decided.1, now);
+        // Another reset time, or another kind of failure, is news.
+        if self.scheduler.concern() != before {
+            [Alert::Limited, Alert::Failed].into_iter().for_each(|alert| self.alarm.rearm(alert));
+        }
+    }
+
+    fn look(&mut self, pty: &dyn Pty, unix_time: u64, now: Instant) {
+        let is_due = self.deadline().is_some_and(|deadline| now >= deadline);
+        let is_urgent = self.typing.is_under_way() || self.view.signal() != self.tracker.signal();
+        let throttled_until = self.decided.0 + DECIDE_EVERY;
+        if is_due || self.has_output && (is_urgent || now >= throttled_until) {
+            self.decide(pty, unix_time, now);
+        } else if self.has_output {
+            self.deadline =
+                self.deadline.into_iter().chain([throttled_until]).chain(self.status_query.deadline()).min();
+        }
+    }
+
+    fn decide(&mut self, pty: &dyn Pty, unix_time: u64, now: Instant) {
+        let has_news = std::mem::take(&mut self.has_news);
+        (self.decided, self.has_output) = ((now, unix_time), false);
+        self.view.refresh(&self.policy.timings, now);
+        if self.view.operator().keys().between_units() {
+            let answer = self.status_query.take_due(now);
+            self.write(answer.unwrap_or_default().into());
+        }
+        self.track_turn(now);
+        let has_delivered = self.deliver(pty, now);
+        let has_told = self.supervise(now);
+        self.publish_changes(has_news || has_delivered || has_told);
+        let deadlines = [
+            self.tracker.deadline(),
+            self.scheduler.deadline(),
+            self.typing.deadline(),
+            self.alarm.deadline(),
+            self.standstill_due().filter(|due| *due > now),
+            self.status_query.deadline().filter(|due| *due > now),
+        ];
+        self.deadline = deadlines.into_iter().flatten().min();
+    }
+
+    fn track_turn(&mut self, now: Instant) {
+        match self.tracker.update(&self.view, self.typing.line(), &self.policy.timings, now) {
+            Some(TurnChange::Began) => {
+                self.scheduler.turn_began(now);
+                self.actions.push_back(Action::FindConversation);
+            }
+            Some(TurnChange::Ended) => {
+                self.awaits_outcome = true;
+                self.actions.push_back(Action::ReadOutcome);
+            }
+            None => {}
+        }
+    }
+
+    /// Offers the wake that is due to its channel. Says whether that got any further.
+    fn deliver(&mut self, pty: &dyn Pty, now: Instant) -> bool {
+        let offer = self.scheduler.offer(&self.situation());
+        let (line, was_parking) = (self.typing.line().map(str::to_owned), self.typing.parks_keys());
+        let surroundings = Surroundings { view: &self.view, pty, timings: &self.policy.timings, now };
+        let answer = self.typing.step(offer.as_ref(), &surroundings);
+        let typed = self.typing.take_output();
+        self.write(typed);
+        if was_parking && !self.typing.parks_keys() {
+            self.typing.key_went_in(&self.view);
+            self.actions.push_back(Action::Write(std::mem::take(&mut self.parked)));
+        }
+        if answer == Answer::Submitted {
+            self.view.line_submitted();
+            self.tracker.line_submitted(now);
+        }
+        let has_moved = !matches!(answer, Answer::Quiet | Answer::Held(_));
+        let delivered = self.scheduler.answered(offer, answer, now);
+        self.count(delivered, line, Evidence::BoxEmptied, now);
+        has_moved
+    }
+
+    fn count(&mut self, delivered: Option<Pointer>, line: Option<String>, confirmed_by: Evidence, now: Instant) {
+        let (Some(pointer), Some(line), channel) = (delivered, line, Channel::Typing) else { return };
+        tracing::info!("delivery confirmed: {confirmed_by:?}");
+        let event = if let Pointer::Unread(_) = pointer {
+            let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
+            (self.tally.nudges, self.tally.last_nudge) =
+                (self.tally.nudges + 1, Some(LastNudge { line, ts, channel, confirmed_by }));
+            proto::Event::Nudged(channel)
+        } else {
+            self.tally.prods += 1;
+            proto::Event::Prodded(channel)
+        };
+        self.actions.push_back(Action::Publish(event));
+    }
+
+    /// Tells those who must know that the work is not going on. Says whether anyone was told.
+    fn supervise(&mut self, now: Instant) -> bool {
+        let (situation, before) = (self.situation(), self.actions.len());
+        self.actions.extend(self.scheduler.notices(&situation).into_iter().map(Action::Post));
+        let waiting = self.standstill_due().zip(self.scheduler.waits_on());
+        self.actions.extend(self.standstill.update(waiting, now).map(Action::AskTeammates));
+        let alerts = self.alarm.update(&self.concerns(&situation), now);
+        self.actions.extend(alerts.into_iter().map(|alert| Action::Publish(proto::Event::Alerted(alert))));
+        self.actions.len() > before
+    }
+
+    fn concerns(&self, agent: &Situation) -> Vec<Concern> {
+        let mut concerns = self.scheduler.concerns(agent);
+        let concern = |alert, due| Concern { alert, due };
+        // These two come back at each reminder and each repaint, and are worth telling once.
+        let lasts =
+            [(Alert::Held, self.scheduler.is_pending()), (Alert::NudgeIgnored, self.scheduler.is_ignored(agent.now))];
+        let raised = lasts.into_iter().filter(|(alert, lasts)| *lasts && self.alarm.raised().contains(alert));
+        concerns.extend(raised.map(|(alert, _)| concern(alert, agent.now)));
+        match (agent.exit, agent.activity) {
+            (Some(exit), _) => {
+                // Someone at its terminal sees it end.
+                let has_given_up = exit.code != Some(0) && self.tally.restarts > 0;
+                let is_news = !agent.is_attended || has_given_up || self.scheduler.owns_tasks();
+                return is_news.then(|| concern(Alert::Exited, agent.now)).into_iter().collect();
+            }
+            (_, Activity::Frozen) => concerns.push(concern(Alert::StillScreen, agent.now)),
+            (_, Activity::Waiting(at)) if at != WaitingAt::Draft && !agent.is_attended => {
+                concerns.retain(|concern| concern.alert != Alert::Held);
+                concerns.push(concern(Alert::Waiting, agent.unchanged_since + self.policy.timings.notify));
+            }
+            _ => {}
+        }
+        let is_standstill = self.standstill.is_found() && self.scheduler.waits_on().is_some();
+        concerns.extend(is_standstill.then(|| concern(Alert::Standstill, agent.now)));
+        concerns
+    }
+
+    fn standstill_due(&self) -> Option<Instant> {
+        let agent = self.situation();
+        let is_resting = agent.activity == Activity::AtPrompt && agent.exit.is_none() && !agent.awaits_outcome;
+        self.scheduler.waits_on().filter(|_| is_resting).map(|_| agent.unchanged_since + self.policy.timings.stall)
+    }
+
+    fn situation(&self) -> Situation {
+        let process = self.view.process();
+        let has_died = self.tracker.in_turn() && matches!(self.view.signal(), Some(Signal::Error | Signal::LoginError));
+        Situation {
+            activity: match process {
+                Process::Running | Process::Exited(_) => self.tracker.activity(),
+                Process::Stopped => Activity::Waiting(WaitingAt::UnknownScreen),
+                Process::Ending => Activity::Working,
+            },
+            unchanged_since: self.tracker.since().max(self.attended_at),
+            is_attended: self.viewer != Viewer::Nobody,
+            awaits_outcome: self.awaits_outcome || has_died,
+            exit: if let Process::Exited(exit) = process { Some(exit) } else { None },
+            unix_time: self.decided.1,
+            now: self.decided.0,
+        }
+    }
+
+    fn state(&self) -> (AgentState, Option<WaitingAt>) {
+        let agent = self.situation();
+        match (self.view.process(), self.scheduler.trouble(), agent.activity) {
+            (Process::Exited(_), ..) => (AgentState::Exited, None),
+            (Process::Stopped, ..) => (AgentState::Stopped, None),
+            (_, Some(Cause::Limited { .. }), _) => (AgentState::Limited, None),
+            (_, Some(_), _) => (AgentState::Failed, None),
+            (_, _, Activity::Waiting(at)) => (AgentState::Waiting, Some(at)),
+            (_, _, Activity::AtPrompt) if !agent.awaits_outcome => (AgentState::AtPrompt, None),
+            _ => (AgentState::Working, None),
+        }
+    }
+
+    fn publish_changes(&mut self, has_news: bool) {
+        let gist = Gist {
+            state: self.state(),
+            // Said beforehand, since a relay that stops with its agent will not see the next post.
+            hold: self.scheduler.hold().or((self.view.process() == Process::Stopped).then_some(Hold::Stopped)),
+            is_pending: self.scheduler.is_pending(),
+            alerts: self.alarm.raised().len(),
+            is_trusted: self.host().is_some(),
+            in_turn: self.is_mid_turn(),
+        };
+        let (before, since) = self.gist;
+        self.gist = (gist, if gist.state == before.state { since } else { self.decided.1 });
+        if gist.state != before.state {
+            // First, so that a subscriber hears of a state before the alert about it.
+            let first = self.actions.iter().position(|action| matches!(action, Action::Publish(_)));
+            self.actions.insert(first.unwrap_or(self.actions.len()), Action::Publish(proto::Event::State));
+        } else if has_news || gist != before {
+            self.actions.push_back(Action::Publish(proto::Event::Changed));
+        }
+    }
+
+    fn write(&mut self, bytes: Vec<u8>) {
+        self.actions.extend((!bytes.is_empty()).then_some(Action::Write(bytes)));
+    }
+}

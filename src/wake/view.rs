@@ -1,0 +1,194 @@
+//! All that can be seen of the agent and of the person before it.
+
+use super::Timings;
+use super::operator::Operator;
+use super::recogniser::Recogniser;
+use crate::host::prompt::{Context, Prompt, Sight};
+use crate::host::{Host, Hosts, Signal};
+use crate::term::keys::Key;
+use crate::term::screen::Screen;
+use scratchpad_proto::{Exit, Hold, Size};
+use std::time::Instant;
+
+/// What is known of an agent before it has drawn anything.
+pub struct Outset {
+    pub size: Size,
+    pub hosts: Hosts,
+    /// The table that its command line selects.
+    pub named: Option<Host>,
+    /// The prompt that an earlier launch learned.
+    pub learned: Option<Prompt>,
+    /// It was told to use no colours, so its hints look like text.
+    pub unstyled: bool,
+    /// For `probe`: any field that the screen rests at counts as the prompt, and Enter is never pressed.
+    pub is_rehearsal: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Process {
+    Running,
+    Stopped,
+    /// It was asked to end, or is about to be started again.
+    Ending,
+    Exited(Exit),
+}
+
+pub struct View {
+    screen: Screen,
+    size: Size,
+    process: Process,
+    operator: Operator,
+    recogniser: Recogniser,
+    unstyled: bool,
+    is_rehearsal: bool,
+    /// When the host's hook last said that the turn was over, unless a line has been submitted since.
+    turn_ended_at: Option<Instant>,
+}
+
+impl View {
+    pub fn new(Outset { size, hosts, named, learned, unstyled, is_rehearsal }: Outset, now: Instant) -> Self {
+        Self {
+            screen: Screen::new(size.rows, size.columns, now),
+            size,
+            process: Process::Running,
+            operator: Operator::default(),
+            recogniser: Recogniser::new(hosts, named, learned),
+            unstyled,
+            is_rehearsal,
+            turn_ended_at: None,
+        }
+    }
+
+    pub fn output(&mut self, bytes: &[u8], now: Instant) {
+        self.observe(now);
+        self.screen.feed(bytes, now);
+    }
+
+    /// Returns the operator's keys among these bytes.
+    pub fn input(&mut self, bytes: &[u8], now: Instant) -> Vec<Key> {
+        self.observe(now);
+        let Self { screen, operator, recogniser, .. } = self;
+        let mut frame = screen.is_settled(now).then_some(&*screen);
+        // A hotkey at a dialog is no draft. In mid-frame it cannot be told from one.
+        let has_box = || match recogniser.trusted() {
+            _ if frame.is_none() => true,
+            Some(host) => host.prompt.look(screen, Context::default()) != Sight::Elsewhere,
+            None => recogniser.field_shows(screen),
+        };
+        let keys = operator.input(bytes, screen, has_box, now);
+        keys.iter().for_each(|key| recogniser.key(*key, frame.take()));
+        if keys.contains(&Key::Enter) {
+            self.line_submitted();
+        }
+        keys
+    }
+
+    pub fn resize(&mut self, size: Size, now: Instant) {
+        self.size = size;
+        self.screen.resize(size.rows, size.columns, now);
+    }
+
+    pub fn set_process(&mut self, process: Process) {
+        self.process = process;
+    }
+
+    pub fn agent_restarted(&mut self, now: Instant) {
+        self.screen = Screen::new(self.size.rows, self.size.columns, now);
+        (self.process, self.operator, self.turn_ended_at) = (Process::Running, Operator::default(), None);
+        self.recogniser.agent_restarted();
+    }
+
+    pub fn agent_reported(&mut self, now: Instant) {
+        self.recogniser.reported();
+        self.observe(now);
+    }
+
+    pub fn hook_ended_turn(&mut self, now: Instant) {
+        self.turn_ended_at = Some(now);
+    }
+
+    pub fn line_submitted(&mut self) {
+        self.turn_ended_at = None;
+    }
+
+    pub fn forget_draft(&mut self) {
+        self.operator.forget_draft();
+    }
+
+    /// Brings all that depends on the time up to date. Call it before a decision.
+    pub fn refresh(&mut self, timings: &Timings, now: Instant) {
+        self.observe(now);
+        self.operator.expire(now);
+        self.screen.compare_rows(now);
+        if self.is_rehearsal && now >= self.last_change(Sight::Elsewhere) + timings.rest {
+            self.recogniser.assume(&self.screen);
+        }
+    }
+
+    fn observe(&mut self, now: Instant) {
+        if self.screen.is_settled(now) {
+            self.recogniser.observe(&self.screen);
+        }
+    }
+
+    /// What a terminal would answer to the output that came last.
+    pub fn take_answers(&mut self) -> Vec<u8> {
+        self.screen.take_answers()
+    }
+
+    pub fn take_status_query(&mut self) -> bool {
+        self.screen.take_status_query()
+    }
+
+    pub fn screen(&self) -> &Screen {
+        &self.screen
+    }
+
+    pub fn operator(&self) -> &Operator {
+        &self.operator
+    }
+
+    pub fn recogniser(&self) -> &Recogniser {
+        &self.recogniser
+    }
+
+    pub fn process(&self) -> Process {
+        self.process
+    }
+
+    /// What the box holds. `line` is ours, if it may be there.
+    pub fn sight(&self, line: Option<&str>) -> Sight {
+        let Some(host) = self.recogniser.trusted() else { return Sight::Elsewhere };
+        let (maybe_drafting, has_typed) = (self.operator.maybe_drafting(), self.operator.has_typed(&self.screen));
+        host.prompt.look(&self.screen, Context { line, maybe_drafting, has_typed, unstyled: self.unstyled })
+    }
+
+    /// What the host says of its turn. `None` if it says nothing, or nothing that can be relied on.
+    pub fn signal(&self) -> Option<Signal> {
+        // Claude Code goes on saying `working` for as long as a background shell runs.
+        let is_over = self.turn_ended_at.is_some() && self.turn_ended_at >= self.screen.signals().status_changed();
+        Signal::on(&self.screen, self.recogniser.trusted()).filter(|signal| !(is_over && *signal == Signal::Busy))
+    }
+
+    /// When the screen last changed where it matters.
+    pub fn last_change(&self, sight: Sight) -> Instant {
+        // Clocks tick below the box, but so do spinners. Only the host's own word on its turns tells them apart.
+        let reports_turns = Signal::on(&self.screen, self.recogniser.trusted()).is_some();
+        let ignores_below = reports_turns && sight != Sight::Elsewhere;
+        self.screen.last_change(if ignores_below { self.screen.cursor().y + 1 } else { self.screen.rows() })
+    }
+
+    /// The reason to give while the box is not ours to type in.
+    pub fn hold_for(&self, sight: Sight, is_resting: bool) -> Hold {
+        match sight {
+            Sight::Draft | Sight::OursBesideText => Hold::Draft,
+            // A known host keeps its box up during a turn; another may not.
+            Sight::Elsewhere if self.recogniser.table().is_some() => Hold::NoPrompt,
+            _ if !is_resting => Hold::Restless,
+            Sight::Elsewhere if self.recogniser.trusted().is_some() => Hold::NoPrompt,
+            Sight::Elsewhere => Hold::NoMark,
+            Sight::PossibleDraft => Hold::PossibleDraft,
+            Sight::Empty | Sight::Ours | Sight::OursAndNewline => Hold::Draft,
+        }
+    }
+}
