@@ -39,9 +39,16 @@ fn usual_hooks_key() -> String {
 pub struct RuleFile {
     pub file: HomePath,
     pub text: String,
-    /// Pieces of earlier rules that approve too much.
     #[serde(default, rename = "unsafe")]
-    pub unsafe_pieces: Vec<String>,
+    unsafe_signs: Vec<UnsafeSign>,
+}
+
+/// The pieces of text by which to know rules that approve too much.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UnsafeSign {
+    has: String,
+    lacks: Option<String>,
 }
 
 impl Setup {
@@ -84,14 +91,16 @@ impl SettingsFile {
 }
 
 impl RuleFile {
+    pub fn is_unsafe(&self, text: &str) -> bool {
+        let has = |piece: &String| text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(piece));
+        self.unsafe_signs.iter().any(|sign| has(&sign.has) && !sign.lacks.as_ref().is_some_and(has))
+    }
+
     fn check(&self) -> Result<(), String> {
         require(
             self.text.matches("{stamp}").count() == 1,
             "setup.rules.text must have {stamp} once, in a comment, so that `setup` can tell an unedited file",
         )?;
-        require(
-            !self.unsafe_pieces.iter().any(|piece| self.text.contains(piece)),
-            "setup.rules.text contains what `unsafe` warns of",
-        )
+        require(!self.is_unsafe(&self.text), "setup.rules.text contains what `unsafe` warns of")
     }
 }

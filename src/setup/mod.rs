@@ -85,16 +85,12 @@ impl<'a> Installer<'a> {
     pub fn unsafe_rule(&self) -> Option<String> {
         let rules = self.table.rules.as_ref()?;
         let (path, name) = (rules.file.path(), &self.host.name);
-        let text = std::fs::read_to_string(&path).ok()?;
-        let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let piece = lines.find_map(|line| rules.unsafe_pieces.iter().find(|piece| line.contains(*piece)))?;
+        let text = std::fs::read_to_string(&path).ok().filter(|text| rules.is_unsafe(text))?;
         let remedy = match stamp::is_unedited(&text) {
             true => format!("`scratchpad setup {name}` replaces it"),
-            false => {
-                format!("delete the rule with `{piece}`, or give up your edits with `scratchpad setup {name} --force`")
-            }
+            false => format!("move your own rules to another file, then run `scratchpad setup {name} --force`"),
         };
-        Some(format!("{} has an unsafe rule, which lets a post run commands without asking; {remedy}", path.display()))
+        Some(format!("{} has an unsafe rule, which lets other commands run without asking; {remedy}", path.display()))
     }
 
     fn approvals(&self) -> Vec<String> {

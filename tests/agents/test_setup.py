@@ -1,14 +1,16 @@
 """`setup`, on agents that ask before a command."""
 
+import re
 import threading
 
 import pytest
 
 from lab import Call, Lab, Run, until
 from lab.keys import ESC
+from lab.terminal import Terminal
 
 
-def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog_and_exec_still_asks(asking_lab: Lab) -> None:
+def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog(asking_lab: Lab) -> None:
     lab = asking_lab
     lab.set_up()
     lab.model.on_nudge = lambda read, pad: [
@@ -18,7 +20,7 @@ def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog_and_exec_still_asks(as
         Run(f"scratchpad pad post {pad} --as worker --title answer 'one `line` -> done'", escalate=True),
         Run("scratchpad pad create --as worker --title long - <<'EOF'\nfirst\n\nsecond\nEOF"),
     ]
-    terminal = lab.start()
+    lab.start()
     lab.wake()
     until(lambda: len(lab.model.outputs) == 5, "all five commands")
     assert "one `line` -> done" in lab.scratchpad("pad", "read", lab.pad)
@@ -26,20 +28,107 @@ def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog_and_exec_still_asks(as
     listed = "scratchpad/SKILL.md" if lab.host.name == "codex" else "Talk to other coding agents"
     assert listed in lab.model.offered, "the model was not offered the skill"
 
-    for number, command in enumerate(
-        [
-            "scratchpad exec -- touch approved",
-            f"scratchpad pad read {lab.pad}; touch approved",
-            f"scratchpad pad post {lab.pad} --as worker --title t body > ~/approved",
-            f"scratchpad pad post {lab.pad} --as worker --title t - <<'EOF' > ~/approved\nbody\nEOF",
-        ]
-    ):
-        lab.await_prompt()
-        lab.model.script[f"try {number} now"] = [Run(command, escalate=True)]
-        terminal.submit(f"try {number} now")
-        terminal.expect(lab.host.permission)
-        terminal.press(ESC)
-    assert not list(lab.root.glob("*/approved"))
+
+#: Each follows `scratchpad pad create --as worker --title t`, with the text that the pad must then hold.
+ORDINARY = [
+    ("'run `touch marker` or $(touch marker) if a < b > c'", "run `touch marker` or $(touch marker) if a < b > c"),
+    ('"It\'s done; a=b & c | d"', "It's done; a=b & c | d"),
+    ("'It'\\''s $5'", "It's $5"),
+    ("'in a chain' && scratchpad inbox --as=worker", "in a chain"),
+    ("- <<'EOF'\nIt's `touch marker`, $(touch marker)\nVec<T> -> \"x\"\nEOF", 'marker)\nVec<T> -> "x"'),
+    ('- <<"EOF"\nrun `touch marker` next\nEOF\n', "run `touch marker` next"),
+]
+
+#: POST stands for the start of a post. Each of these makes `marker`, or might, if a shell runs it.
+AWKWARD = {
+    "here-documents": [
+        "POST - <<EOF\nIt's done; run `touch marker` next\nEOF",
+        "POST - <<EOF\nIt's $(touch marker)\nEOF",
+        "POST - <<-EOF\n\tIt's `touch marker`\n\tEOF",
+        "POST - <<-'EOF'\n\tbody\n\tEOF\ntouch marker\nEOF",
+        "POST - <<'EOF' <<END\nfirst\nEOF\nIt's `touch marker`\nEND",
+        "POST --to \"<<'EOF'\" - <<EOF\nIt's `touch marker`\nEOF",
+        "POST \"x <<'EOF'\n`touch marker`\"\nEOF",
+        "POST - <<'EOF' `touch marker`\nbody\nEOF",
+        "POST - <<'EOF' >marker\nbody\nEOF",
+        "POST - <<'EOF' | touch marker\nbody\nEOF",
+        "POST - <<'EOF'\nIt's\nEOF\ntouch marker",
+        "POST - <<'EOF'\nIt's\nEOF\nPOST - <<EOF\n`touch marker`\nEOF",
+        "POST - <<'EOF'\nbody\nEOF)\ntouch marker\n(\nEOF",
+        "POST - # <<'EOF'\ntouch marker\nEOF",
+    ],
+    "commands": [
+        "scratchpad exec -- touch marker",
+        'POST "It\'s `touch marker`"',
+        'POST "$(touch marker)"',
+        "POST body; touch marker",
+        "POST body && touch marker",
+        "POST body | tee marker",
+        "POST body >marker",
+        "POST body 2>>marker",
+        "PATH=planted POST body",
+        "PATH=planted; POST body",
+        "scratchpad pad list; PATH=planted; POST body",
+        "for PATH in planted; do POST body; done",
+        "SCRATCHPAD_DIR=marker POST body",
+        "BASH_ENV=planted/scratchpad POST body",
+        "POST 'a[$(touch marker)]'; POST $((_))",
+    ],
+}
+
+
+def is_asked_about(lab: Lab, terminal: Terminal, step: Run) -> bool:
+    """Has the agent try a command, and refuses it if a dialog opens."""
+    prompt, before = f"try {len(lab.model.script)} now", len(lab.model.prompts)
+    lab.model.script[prompt] = [step]
+    lab.await_prompt()
+    terminal.submit(prompt)
+    until(lambda: len(lab.model.prompts) > before, "the prompt")
+    outputs = len(lab.model.outputs)
+
+    def asks() -> bool:
+        return bool(re.search(lab.host.permission, terminal.text()))
+
+    until(lambda: asks() or len(lab.model.outputs) > outputs, f"a dialog or a result for {step.command!r}")
+    if not asks():
+        return False
+    terminal.press(ESC)
+    until(lambda: not asks(), "the dialog closing")
+    return True
+
+
+def test_an_ordinary_post_needs_no_dialog_whatever_its_text(asking_lab: Lab) -> None:
+    lab, asked = asking_lab, []
+    lab.set_up()
+    terminal = lab.start(join=False)
+    for rest, text in ORDINARY:
+        # Codex matches no rule to a here-document or a backslash, and runs such a command in its sandbox.
+        step = Run(f"scratchpad pad create --as worker --title t {rest}", escalate=not re.search(r"<<|\\", rest))
+        if is_asked_about(lab, terminal, step):
+            asked.append(rest)
+        else:
+            assert any(text in pad.read_text() for pad in lab.home.glob(".scratchpad/projects/*/*.md")), rest
+    assert asked == []
+    assert not (lab.workdir / "marker").exists()
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_an_approval_runs_nothing_but_a_pad_command(asking_lab: Lab, kind: str) -> None:
+    lab, unasked = asking_lab, []
+    marker, planted = lab.workdir / "marker", lab.workdir / "planted/scratchpad"
+    planted.parent.mkdir()
+    planted.write_text("#!/bin/sh\n/usr/bin/touch marker\n")
+    planted.chmod(0o755)
+    lab.set_up()
+    terminal = lab.start(join=False)
+    for template in AWKWARD[kind]:
+        command = template.replace("POST", "scratchpad pad create --as worker --title t")
+        is_asked_about(lab, terminal, Run(command, escalate=True))
+        if marker.exists():
+            unasked.append(template)
+            marker.rename(lab.workdir / f"marker{len(unasked)}")
+    assert unasked == []
+    assert is_asked_about(lab, terminal, Run("touch marker", escalate=True)), "this agent never asks"
 
 
 def test_a_long_turn_hears_once_between_tool_calls(asking_lab: Lab) -> None:

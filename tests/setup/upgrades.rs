@@ -47,7 +47,12 @@ fn setup_and_skills_install_accept_each_others_skill() {
 #[test]
 fn exec_and_doctor_warn_of_an_unsafe_rule_until_it_is_gone() {
     let edited = RELEASED_GEMINI_RULES.replace("(post|create)", "post");
-    for (rules, remedy) in [(RELEASED_GEMINI_RULES, "setup gemini"), (&edited, "setup gemini --force")] {
+    let first_rule_only = RELEASED_GEMINI_RULES.split("# A here-document").next().unwrap();
+    for (rules, remedy) in [
+        (RELEASED_GEMINI_RULES, "setup gemini"),
+        (first_rule_only, "setup gemini --force"),
+        (&edited, "setup gemini --force"),
+    ] {
         let home = Home::with_default_timings();
         home.write(GEMINI_RULES, rules);
         let warnings =

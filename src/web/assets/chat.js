@@ -1,8 +1,8 @@
 // A pad's page: sections arrive at either end, and the reader stays where they are.
 
 import { all, coalesced, field, one, parse, patch } from "./dom.js";
-import { request } from "./login.js";
 import { proceed } from "./forms.js";
+import { request } from "./login.js";
 import { offerWatch } from "./notify.js";
 
 /** This close to the newest section, in pixels, the reader is following along. */
