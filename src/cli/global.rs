@@ -1,7 +1,7 @@
 //! The global options, and the surroundings of one command: its store, its console, and whom it runs for.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, ErrorKind, IsTerminal};
+use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -25,6 +25,10 @@ use crate::wake::pointer::pointer;
 
 /// How long the reader of a pipe gets to take the output or leave. One that does neither is trusted to read it later.
 const PIPE_PATIENCE: Duration = Duration::from_millis(500);
+/// Resets the text's style, which shows nothing.
+const NO_OP: &[u8] = b"\x1b[m";
+/// Linux holds up to 20 KB. Once this much more is written, the host must have read all that came before it.
+const MORE_THAN_A_PTY_HOLDS: usize = 48 * 1024;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options", about = None, long_about = None)]
@@ -176,12 +180,16 @@ impl Global {
         Ok(())
     }
 
-    /// Stays alive for as long as the agent's host needs to collect what was printed to its terminal.
+    /// Stays alive until the agent's host has collected what was printed to its terminal, if it needs that.
     pub fn linger(&self) {
-        let on_terminal =
-            || [Stream::Stdout, Stream::Stderr].into_iter().any(|stream| Console::Own.is_terminal(stream));
-        if let Some(ack) = self.last_ack().filter(|_| !self.is_serving() && on_terminal()) {
+        let Some(ack) = self.last_ack().filter(|ack| ack.output.linger_ms > 0 && !self.is_serving()) else { return };
+        let streams = [Stream::Stdout, Stream::Stderr];
+        if let Some(terminal) = streams.into_iter().find(|stream| Console::Own.is_terminal(*stream)) {
             std::thread::sleep(Duration::from_millis(ack.output.linger_ms.into()));
+            // A busy host can outlast any pause, and a pty cannot be asked whether it has been drained.
+            let mut terminal = Console::Own.open(terminal);
+            let _ =
+                terminal.write_all(&NO_OP.repeat(MORE_THAN_A_PTY_HOLDS / NO_OP.len())).and_then(|()| terminal.flush());
         }
     }
 }

@@ -1,4 +1,5 @@
 //! The pad commands, tested through the real binary.
+#![cfg(target_os = "linux")]
 
 mod commands;
 mod continuation;

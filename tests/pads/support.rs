@@ -1,39 +1,28 @@
+//! Shorthands for pad commands, on top of the shared home.
+
+#[path = "../support/mod.rs"]
+mod shared;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 
 use scratchpad::store::Store;
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+pub use shared::Ran;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_scratchpad");
 
-/// A home folder of its own, so that the default store is a fresh one.
-pub struct Home(TempDir);
-
-#[derive(Debug)]
-pub struct Ran {
-    pub code: Option<i32>,
-    pub out: String,
-    pub err: String,
-}
-
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Ran { code: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
-    }
+pub struct Home {
+    /// Behind a lock, since some tests run commands from several threads.
+    shared: Mutex<shared::Home>,
+    path: PathBuf,
 }
 
 impl Ran {
-    #[track_caller]
-    pub fn ok(self) -> String {
-        assert_eq!(self.code, Some(0), "{self:?}");
-        self.out
-    }
-
     /// Asserts a failure whose message contains `text`, and returns the message.
     #[track_caller]
     pub fn fails(self, text: &str) -> String {
@@ -52,12 +41,8 @@ pub fn finish(child: Child) -> Ran {
 
 /// For a state that raises no event.
 #[track_caller]
-pub fn until(mut reached: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !reached() {
-        assert!(Instant::now() < deadline, "the state was never reached");
-        std::thread::sleep(Duration::from_millis(1));
-    }
+pub fn until(reached: impl FnMut() -> bool) {
+    shared::until("the state", reached, |reached| *reached);
 }
 
 pub fn field(output: &str, name: &str) -> String {
@@ -75,7 +60,8 @@ pub fn sample_dir() -> PathBuf {
 
 impl Home {
     pub fn empty() -> Home {
-        Home(TempDir::new().unwrap())
+        let shared = shared::Home::with_default_timings();
+        Home { path: shared.root().into(), shared: Mutex::new(shared) }
     }
 
     pub fn new() -> Home {
@@ -104,7 +90,7 @@ impl Home {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        &self.path
     }
 
     pub fn root(&self) -> PathBuf {
@@ -135,9 +121,8 @@ impl Home {
     }
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().env("HOME", self.path()).current_dir(self.path());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = self.shared.lock().unwrap().command(r#"exec "$0" "$@""#);
+        command.arg(program).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
@@ -164,7 +149,7 @@ impl Home {
 
     /// Runs with files limited to one block, which fails a write as a full disk does.
     pub fn run_on_full_disk(&self, line: &str) -> Ran {
-        run(self.program("/bin/sh").args(["-c", &format!("ulimit -f 1; exec \"$0\" {line}"), BINARY]))
+        self.shared.lock().unwrap().sh(&format!("ulimit -f 1; exec scratchpad {line}"))
     }
 
     #[track_caller]

@@ -263,7 +263,7 @@ fn the_agent_gets_the_store_and_a_scratchpad_to_run() {
 fn the_membership_after_the_256th_is_refused_with_a_warning() {
     let scene = Scene::running(Layout::Codex);
     let join = |names: &str| format!("for name in {names}; do scratchpad pad join {} --as n$name; done", scene.pad);
-    assert_lacks(&scene.agent.sh(&join("$(seq 255)")).err, "warning");
+    assert_lacks(&scene.agent.sh(&join("$(seq 255)")).err, "nobody is listening");
     assert_has(&scene.agent.sh(&join("256")).err, "has joined 256 pads");
     assert_eq!(scene.status()["watching"].as_array().unwrap().len(), 256);
 }

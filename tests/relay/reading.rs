@@ -2,6 +2,10 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
+use std::fs::File;
+use std::io::Read;
+use std::process::Stdio;
+use std::time::Duration;
 
 /// Claude Code's.
 const LIMIT: usize = 30_000;
@@ -159,6 +163,26 @@ fn what_head_leaves_in_the_pipe_stays_unread() {
 }
 
 #[test]
+fn a_host_that_drops_unread_output_at_exit_gets_all_of_it_however_late_it_reads() {
+    let scene = Scene::running(Layout::Gemini);
+    scene.home.sh("scratchpad relay hold api").ok();
+    post(&scene, &scene.pad, "--as a", "long line\n".repeat(500) + "the end");
+    scene.home.export("SCRATCHPAD_RELAY", &scene.agent.launch(1).environment["SCRATCHPAD_RELAY"]);
+    let pty = nix::pty::openpty(None, None).unwrap();
+    let mut command = scene.home.command(&format!("exec scratchpad pad read {} --since 1", scene.pad));
+    let mut read = command.stdout(pty.slave).stderr(Stdio::null()).spawn().unwrap();
+    // Far longer than the host's linger.
+    std::thread::sleep(Duration::from_secs(1));
+    let (mut master, mut got, mut buffer) = (File::from(pty.master), Vec::new(), [0]);
+    while !got.ends_with(b"the end") {
+        assert!(read.try_wait().unwrap().is_none(), "it exited with its output unread");
+        master.read_exact(&mut buffer).unwrap();
+        got.push(buffer[0]);
+    }
+    read.kill().and_then(|()| read.wait()).unwrap();
+}
+
+#[test]
 fn a_deleted_section_does_not_pin_since() {
     let scene = held_scene();
     scene.post();
@@ -166,7 +190,9 @@ fn a_deleted_section_does_not_pin_since() {
     let path = format!(".scratchpad/projects/{}.md", scene.pad.0.replace('-', "/"));
     let text = scene.home.read(&path);
     scene.home.write("edited", [&text[..text.find("# 2 - ").unwrap()], &text[text.find("# 3 - ").unwrap()..]].concat());
-    scene.home.sh(&format!("mv edited {path}; scratchpad relay release api")).ok();
+    scene.home.sh(&format!("mv edited {path}")).ok();
+    scene.await_status("the edit", |relay| relay["notes"].to_string().contains("cut short"));
+    scene.home.sh("scratchpad relay release api").ok();
     for since in [1, 3, 4] {
         scene.expect_wake(since);
         scene.agent.sh(&format!("scratchpad pad read {} --since {since}", scene.pad)).ok();

@@ -1,5 +1,5 @@
 //! The two servers, through the binary. tests/clients drives them with the MCP SDK and a browser.
-#![cfg(feature = "servers")]
+#![cfg(all(feature = "servers", target_os = "linux"))]
 
 mod http;
 mod mcp;

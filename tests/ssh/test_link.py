@@ -62,7 +62,7 @@ def test_a_dropped_link_shows_and_then_finds_the_backlog(server, laptop, sshd, h
     setattr(sshd.network, how, False)
     sshd.network.cut()
     until(lambda: receipt(server, pad) == "read", "the backlog being read")
-    assert "meanwhile" in laptop.events("worker", "ran")[0]["text"]
+    assert "meanwhile" in until(lambda: laptop.events("worker", "ran"), "the read ending")[0]["text"]
     assert notes(laptop) == ""
 
 
