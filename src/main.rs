@@ -12,13 +12,13 @@ use scratchpad::pad::printable_lines;
 
 fn main() -> ExitCode {
     cli::complete_if_asked();
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let (global, command) = match Cli::try_parse() {
+        Ok(cli) => cli.into_parts(),
         // The quick parse builds only the subcommands that it enters, so its help would lack the others' summaries.
         Err(usage) => return report_usage(&cli::command().try_get_matches().err().unwrap_or(usage)),
     };
-    let global = cli.global.serving(RemoteCaller::connect());
-    let code = match cli.command.run(&global) {
+    let global = global.serving(RemoteCaller::connect());
+    let code = match command.run(&global) {
         Ok(code) => code,
         // Whoever was reading has all they wanted.
         Err(error) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,

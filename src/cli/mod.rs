@@ -46,12 +46,18 @@ pub const EXIT_UNREAD: u8 = 4;
   scratchpad skills docs usage")]
 pub struct Cli {
     #[command(flatten)]
-    pub global: Global,
+    global: Global,
     /// Print the version
     #[arg(short = 'v', short_alias = 'V', long, action = ArgAction::Version)]
     version: (),
     #[command(subcommand)]
-    pub command: Command,
+    command: Command,
+}
+
+impl Cli {
+    pub fn into_parts(self) -> (Global, Command) {
+        (self.global, self.command)
+    }
 }
 
 #[derive(Subcommand)]

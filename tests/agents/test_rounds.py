@@ -47,7 +47,8 @@ def test_three_agents_hold_one_conversation(new_lab: Callable[..., Lab]) -> None
         def answer(read: str, _pad: str) -> list[Step]:
             turn = len(lab.model.nudges)
             # Both posts are one command, so the second comes before any other agent can have answered.
-            posts = f"{post}; {post}" if turn == 1 else post
+            # The first prints to no terminal, where it would linger for Gemini.
+            posts = f"{post} >/dev/null 2>&1; {post}" if turn == 1 else post
             return [Run(f"{read} && {posts}" if turn < rounds else read)]
 
         return answer

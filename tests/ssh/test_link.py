@@ -1,6 +1,7 @@
 """Wakes across machines, and what a cut link does to them and to posts."""
 
 import fcntl
+import os
 import random
 import threading
 
@@ -186,3 +187,14 @@ def test_a_remote_agent_knows_its_name_and_reads_a_long_body_in_pages(server, la
         command = out.splitlines()[-1].removeprefix("scratchpad ").split()
     assert (shown, receipt(server, pad)) == (30_000, "read")
     assert laptop.json("pad", "post", pad, "--title", "t", "done")["turn"]["last_author"] == "worker"
+
+
+def test_what_a_remote_agent_leaves_in_a_pipe_stays_unread(server, laptop):
+    pad = server.new_pad()
+    laptop.env["SCRATCHPAD_RELAY"] = laptop.plain_agent("worker", pad, manner="idles")
+    server.json("pad", "post", pad, "--as", "lead", "--title", "long", "a line\n" * 1000)
+    with laptop.start("pad", "read", pad, "--since", "1") as read:
+        os.read(read.stdout.fileno(), 100)
+        read.stdout.close()
+        assert read.wait() == 0
+    assert receipt(server, pad) != "read"
