@@ -39,7 +39,8 @@ pub struct Situation {
 /// One stretch of time during which a wake is due.
 struct Pending {
     since: Instant,
-    hold: Option<Hold>,
+    /// And since when.
+    hold: Option<(Hold, Instant)>,
     /// Since when the hold has been one that only a person can clear.
     blocked_since: Option<Instant>,
 }
@@ -242,7 +243,7 @@ impl Scheduler {
             let needs_person = hold.is_some_and(|hold| !hold.passes()) && !has_own_alert;
             pending.blocked_since = needs_person.then(|| pending.blocked_since.unwrap_or(now));
         }
-        pending.hold = hold;
+        pending.hold = hold.map(|hold| pending.hold.filter(|(earlier, _)| *earlier == hold).unwrap_or((hold, now)));
     }
 
     fn may_prod(&self, agent: &Situation) -> bool {
@@ -297,8 +298,8 @@ impl Scheduler {
     pub fn concerns(&self, agent: &Situation) -> Vec<Concern> {
         let (now, timings) = (agent.now, &self.policy.timings);
         let held = self.pending.as_ref().and_then(|pending| match pending.hold? {
-            Hold::BrakeStopped => Some(now),
-            Hold::Restless => Some(pending.since + timings.reminder),
+            (Hold::BrakeStopped, _) => Some(now),
+            (Hold::Restless, since) => Some(since + timings.reminder),
             _ => Some(pending.blocked_since? + timings.notify),
         });
         let trouble = |is_limit| {
@@ -333,7 +334,7 @@ impl Scheduler {
     }
 
     pub fn hold(&self) -> Option<Hold> {
-        self.standing_hold().or(self.pending.as_ref().and_then(|pending| pending.hold))
+        self.standing_hold().or(self.pending.as_ref().and_then(|pending| Some(pending.hold?.0)))
     }
 
     pub fn is_pending(&self) -> bool {
