@@ -5,7 +5,8 @@ use crate::term::screen::Screen;
 use std::time::{Duration, Instant};
 
 /// How long a typed character counts as a draft while the agent has drawn nothing at its cursor.
-const UNPAINTED: Duration = Duration::from_secs(5);
+pub const UNPAINTED: Duration = Duration::from_secs(5);
+const ERASURE_PAINTED: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Operator {
@@ -15,6 +16,8 @@ pub struct Operator {
     row_at_last_key: u64,
     /// A fingerprint of the screen before the first character that was typed into the box since the last Enter.
     screen_before_draft: Option<u64>,
+    /// A key has been pressed since the screen was last compared with that.
+    may_have_erased: bool,
     is_away: bool,
 }
 
@@ -38,6 +41,7 @@ impl Operator {
                 self.screen_before_draft = Some(screen.text_fingerprint(0..screen.rows()));
             }
         }
+        self.may_have_erased |= !pressed.is_empty();
         self.last_key = pressed.last().map(|key| (now, *key)).or(self.last_key);
         pressed
     }
@@ -46,6 +50,15 @@ impl Operator {
     pub fn expire(&mut self, now: Instant) {
         if let Some(pressed) = self.keys.expire(now) {
             self.last_key = Some((pressed, Key::Other));
+        }
+    }
+
+    /// Call before output changes the screen, which may be the only evidence that a draft was erased.
+    pub fn notice_erasure(&mut self, screen: &Screen, now: Instant) {
+        let is_painted = |(pressed, key): (Instant, Key)| key == Key::Other && now >= pressed + ERASURE_PAINTED;
+        if self.last_key.is_some_and(is_painted) && std::mem::take(&mut self.may_have_erased) && !self.has_typed(screen)
+        {
+            self.forget_draft();
         }
     }
 

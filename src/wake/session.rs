@@ -23,6 +23,16 @@ use std::time::{Duration, Instant};
 /// Output alone makes the session decide at most this often, so that a flood pays only for being parsed.
 const DECIDE_EVERY: Duration = Duration::from_millis(20);
 
+/// With more reads than this kept back, a key is being held down, and none of them waits any longer.
+const MAX_PARKED_IN_TURN: usize = 4;
+
+struct Parked {
+    bytes: Vec<u8>,
+    has_key: bool,
+    /// The input before it ended on a whole unit.
+    starts_unit: bool,
+}
+
 /// What has happened so far.
 #[derive(Default)]
 struct Tally {
@@ -54,8 +64,8 @@ pub struct Session {
     standstill: Standstill,
     status_query: StatusQuery,
     viewer: Viewer,
-    /// The operator's input, while our line is taken out of its way.
-    parked: Vec<u8>,
+    /// The operator's input, a read at a time, while our line is taken out of its way.
+    parked: VecDeque<Parked>,
     /// When a key was last pressed, or a terminal last came or went.
     attended_at: Instant,
     awaits_outcome: bool,
@@ -86,7 +96,7 @@ impl Session {
             standstill: Standstill::default(),
             status_query: StatusQuery::default(),
             viewer: Viewer::Nobody,
-            parked: Vec::new(),
+            parked: VecDeque::new(),
             attended_at: now,
             awaits_outcome: false,
             outlived: BTreeSet::new(),
@@ -205,7 +215,7 @@ impl Session {
 
     /// How much of the operator's input is kept back.
     pub fn parked(&self) -> usize {
-        self.parked.len()
+        self.parked.iter().map(|parked| parked.bytes.len()).sum()
     }
 
     fn output(&mut self, bytes: &[u8], now: Instant) {
@@ -240,13 +250,27 @@ impl Session {
             self.typing.interrupt(&self.view, was_between_units, now);
         }
         self.has_output = true;
-        if self.typing.parks_keys() {
-            return self.parked.extend_from_slice(bytes);
+        self.parked.push_back(Parked {
+            bytes: bytes.into(),
+            has_key: !keys.is_empty(),
+            starts_unit: was_between_units,
+        });
+        self.pass_input_on(now);
+    }
+
+    fn pass_input_on(&mut self, now: Instant) {
+        while let Some(Parked { bytes, has_key, .. }) = self.parked.pop_front_if(|_| !self.typing.parks_keys()) {
+            self.write(bytes);
+            if has_key {
+                self.typing.key_went_in(&self.view, now);
+            }
+            // That key may have closed a dialog that hid our line, so the next has to look again.
+            if let Some(next) =
+                self.parked.front().filter(|next| next.has_key && self.parked.len() <= MAX_PARKED_IN_TURN)
+            {
+                self.typing.interrupt(&self.view, next.starts_unit, now);
+            }
         }
-        if !keys.is_empty() {
-            self.typing.key_went_in(&self.view);
-        }
-        self.write(bytes.into());
     }
 
     fn viewed(&mut self, viewer: Viewer, now: Instant) {
@@ -377,16 +401,15 @@ impl Session {
     /// Offers the wake that is due to its channel. Says whether that got any further.
     fn deliver(&mut self, pty: &dyn Pty, now: Instant) -> bool {
         let offer = self.scheduler.offer(&self.situation());
-        let (line, was_parking) = (self.typing.line().map(str::to_owned), self.typing.parks_keys());
+        let line = self.typing.line().map(str::to_owned);
         let surroundings = Surroundings { view: &self.view, pty, timings: &self.policy.timings, now };
         let answer = self.typing.step(offer.as_ref(), &surroundings);
         let typed = self.typing.take_output();
         self.write(typed);
-        if was_parking && !self.typing.parks_keys() {
-            self.typing.key_went_in(&self.view);
-            self.actions.push_back(Action::Write(std::mem::take(&mut self.parked)));
-        }
-        if answer == Answer::Submitted {
+        self.pass_input_on(now);
+        if answer == Answer::Staged {
+            self.view.forget_draft();
+        } else if answer == Answer::Submitted {
             self.view.line_submitted();
             self.tracker.line_submitted(now);
         }
@@ -398,7 +421,8 @@ impl Session {
 
     fn count(&mut self, delivered: Option<Pointer>, line: Option<String>, confirmed_by: Evidence, now: Instant) {
         let (Some(pointer), Some(line), channel) = (delivered, line, Channel::Typing) else { return };
-        tracing::info!("delivery confirmed: {confirmed_by:?}");
+        let kind = if let Pointer::Unread(_) = pointer { "nudge" } else { "prod" };
+        tracing::info!("{kind} confirmed: {confirmed_by:?}");
         let event = if let Pointer::Unread(_) = pointer {
             let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
             (self.tally.nudges, self.tally.last_nudge) =

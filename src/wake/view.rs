@@ -61,6 +61,7 @@ impl View {
 
     pub fn output(&mut self, bytes: &[u8], now: Instant) {
         self.observe(now);
+        self.operator.notice_erasure(&self.screen, now);
         self.screen.feed(bytes, now);
     }
 

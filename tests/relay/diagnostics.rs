@@ -81,8 +81,8 @@ fn no_client_can_block_or_end_the_agent() {
     let socket = socket_of(&scene);
     assert_eq!(socket.parent().unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert_has(&refusal_of(&socket, b"GET / HTTP/1.1"), "does not speak");
-    assert_has(&refusal_of(&socket, b"SP\0\x01\xff\xff\xff\xff"), "over the limit");
-    assert_has(&refusal_of(&socket, b"SP\0\x01\0\0\0\x01\x63"), "malformed");
+    assert_has(&refusal_of(&socket, b"SP\0\x02\xff\xff\xff\xff"), "over the limit");
+    assert_has(&refusal_of(&socket, b"SP\0\x02\0\0\0\x01\x63"), "malformed");
     assert_has(
         &refusal_of(&socket, &scratchpad_proto::encode(&Request::Input(b"y\r".into())).unwrap()),
         "attach first",
@@ -94,7 +94,7 @@ fn no_client_can_block_or_end_the_agent() {
         let _ = (&client).write(bytes);
         client
     };
-    let _halves: Vec<_> = (0..100).map(|_| connect_and_send(b"SP\0\x01\0\0")).collect();
+    let _halves: Vec<_> = (0..100).map(|_| connect_and_send(b"SP\0\x02\0\0")).collect();
     let requests = scratchpad_proto::encode(&Request::Screen).unwrap().repeat(10_000);
     let _never_reads = connect_and_send(&requests);
     drop(connect_and_send(&requests));

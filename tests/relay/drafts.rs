@@ -3,7 +3,7 @@
 use crate::support::{Do::*, *};
 
 #[test]
-fn w06_no_timeout_forces_a_wake_over_a_draft() {
+fn no_timeout_forces_a_wake_over_a_draft() {
     for layout in Layout::ALL {
         let scene = Scene::new(layout);
         for timer in ["timings.mid_turn", "timings.notify", "timings.restage"] {
@@ -20,7 +20,7 @@ fn w06_no_timeout_forces_a_wake_over_a_draft() {
 }
 
 #[test]
-fn w07_a_key_counts_before_it_is_painted() {
+fn a_key_counts_before_it_is_painted() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Painting(false)]);
     scene.terminal().press("x");
@@ -33,7 +33,7 @@ fn w07_a_key_counts_before_it_is_painted() {
 }
 
 #[test]
-fn w07_a_key_counts_before_it_is_painted_while_a_clock_ticks() {
+fn a_key_counts_before_it_is_painted_while_a_clock_ticks() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Painting(false)]);
     scene.terminal().press("x");
@@ -44,7 +44,7 @@ fn w07_a_key_counts_before_it_is_painted_while_a_clock_ticks() {
 }
 
 #[test]
-fn w08_keys_between_the_line_and_its_enter_never_mix_with_it() {
+fn keys_between_the_line_and_its_enter_never_mix_with_it() {
     for painted in [true, false] {
         let scene = Scene::new(Layout::Claude);
         scene.home.set("hosts.claude.enter_delay", "2s");
@@ -54,15 +54,16 @@ fn w08_keys_between_the_line_and_its_enter_never_mix_with_it() {
         scene.post();
         scene.agent.await_input("--since");
         "my own words".bytes().for_each(|key| scene.terminal().press([key]));
-        scene.agent.await_input("my own words");
+        // DELs need a look at the line, so the keys wait for its paint.
         scene.agent.tell([Painting(true)]);
+        scene.agent.await_input("my own words");
         scene.terminal().press("\r");
         scene.expect_prompts(&["my own words", &nudge(&scene.pad, 1)]);
     }
 }
 
 #[test]
-fn w08_keys_after_a_lost_enter_never_mix_with_the_line() {
+fn keys_after_a_lost_enter_never_mix_with_the_line() {
     let scene = Scene::new(Layout::Codex);
     scene.home.set("timings.retry", "30s");
     let scene = scene.launch("");
@@ -74,19 +75,51 @@ fn w08_keys_after_a_lost_enter_never_mix_with_the_line() {
 }
 
 #[test]
-fn w08_keys_after_a_late_paint_was_given_up_on_never_mix_with_the_line() {
+fn an_agent_that_never_paints_the_line_gets_the_keys_and_no_blind_del() {
     let scene = Scene::new(Layout::Claude);
     scene.home.set("timings.look", "300ms");
     let scene = scene.launch("");
     scene.agent.tell([Painting(false)]);
     scene.post();
-    scene.await_hold("not delivered");
-    scene.terminal().press("mine\r");
-    assert_eq!(scene.agent.await_prompts(1), ["mine"]);
+    scene.agent.await_input("--since");
+    scene.terminal().press("mine");
+    scene.agent.await_input("mine");
+    scene.agent.tell([Painting(true)]);
+    scene.await_hold("draft");
+    assert_eq!(scene.agent.input(), paste(&nudge(&scene.pad, 1)) + "mine");
 }
 
 #[test]
-fn w16_a_dim_suggestion_is_no_draft_but_the_same_words_in_normal_style_are() {
+fn a_draft_whose_last_row_is_blank_is_kept_in_a_box_that_repeats_its_mark() {
+    let scene = Scene::running(Layout::Gutter);
+    scene.terminal().press("first line\n");
+    scene.post();
+    scene.expect_held("a draft is");
+    scene.terminal().press("\r");
+    scene.expect_prompts(&["first line\n", &nudge(&scene.pad, 1)]);
+}
+
+#[test]
+fn without_edges_a_box_that_was_typed_in_holds_until_it_looks_as_before_or_is_released() {
+    let scene = Scene::running(Layout::Repl);
+    scene.terminal().press("x");
+    scene.terminal().await_screen("agent> x");
+    scene.terminal().press("\x7f");
+    scene.post();
+    scene.expect_wake(1);
+    scene.read();
+
+    scene.terminal().press("x");
+    scene.terminal().await_screen("agent> x");
+    scene.agent.tell([Say("x, still waiting for its end".into()), Prefill(String::new())]);
+    scene.post();
+    scene.expect_held("a draft may be");
+    scene.home.sh("scratchpad relay release api").ok();
+    scene.expect_wake(2);
+}
+
+#[test]
+fn a_dim_suggestion_is_no_draft_but_the_same_words_in_normal_style_are() {
     for layout in [Layout::Claude, Layout::Codex, Layout::Gemini, Layout::Bordered] {
         let scene = Scene::running(layout);
         scene.agent.tell([Hint("run the tests".into())]);
@@ -109,7 +142,7 @@ fn scene_that_remembers_keys() -> Scene {
 }
 
 #[test]
-fn w19_focus_and_motion_reports_pass_and_delay_nothing() {
+fn focus_and_motion_reports_pass_and_delay_nothing() {
     let (scene, reports) = (scene_that_remembers_keys(), "\x1b[O\x1b[<35;10;5M\x1b[I");
     scene.terminal().press(reports);
     scene.post();

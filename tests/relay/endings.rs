@@ -14,7 +14,7 @@ fn assert_all_is_as_before(home: &Home, terminal: &Terminal) {
 }
 
 #[test]
-fn w32_the_shell_sees_the_last_line_and_the_agents_status() {
+fn the_shell_sees_the_last_line_and_the_agents_status() {
     let home = Home::new();
     for (ending, status) in [("exit 0", 0), ("exit 7", 7), ("kill -TERM $$", 143), ("kill -SEGV $$", 139)] {
         let terminal = Terminal::run(&home, &format!("scratchpad exec -- sh -c 'echo last; {ending}'; echo status $?"));
@@ -40,7 +40,7 @@ fn a_command_that_cannot_run_ends_with_a_shells_codes() {
 }
 
 #[test]
-fn w30_the_modes_of_a_killed_agent_are_undone() {
+fn the_modes_of_a_killed_agent_are_undone() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Write("\x1b[>1u\x1b[?1049h\x1b[>5u\x1b[?1003h\x1b[?1006h\x1b[?1h\x1b[31m\x1b[3".into())]);
     scene.terminal().await_output("\x1b[31m");

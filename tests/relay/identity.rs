@@ -75,7 +75,7 @@ fn a_relaunched_agent_that_wrote_last_can_rejoin() {
 }
 
 #[test]
-fn w27_after_a_kill_one_wake_points_at_the_first_unread_section() {
+fn after_a_kill_one_wake_points_at_the_first_unread_section() {
     let scene = Scene::running(Layout::Claude);
     scene.post();
     scene.expect_wake(1);
@@ -94,7 +94,7 @@ fn w27_after_a_kill_one_wake_points_at_the_first_unread_section() {
 }
 
 #[test]
-fn w26_an_agent_that_shares_a_daemon_is_launched_without_it() {
+fn an_agent_that_shares_a_daemon_is_launched_without_it() {
     let home = Home::new();
     let pads = [home.pad(), home.pad()];
     let agents = ["a", "b"].map(|name| {
@@ -114,7 +114,7 @@ fn w26_an_agent_that_shares_a_daemon_is_launched_without_it() {
 }
 
 #[test]
-fn w26_a_daemon_without_the_environment_is_told_that_nobody_listens() {
+fn a_daemon_without_the_environment_is_told_that_nobody_listens() {
     let scene = Scene::running(Layout::Codex);
     let joined = scene.agent.sh(&format!("env -u SCRATCHPAD_RELAY scratchpad pad join {} --as b", scene.pad));
     assert_has(&joined.ok(), "no relay will wake you");
@@ -122,7 +122,7 @@ fn w26_a_daemon_without_the_environment_is_told_that_nobody_listens() {
 }
 
 #[test]
-fn w24_an_agent_whose_sockets_are_refused_registers_by_file() {
+fn an_agent_whose_sockets_are_refused_registers_by_file() {
     let scene = Scene::running(Layout::Codex);
     let pad = scene.home.pad();
     scene.agent.tell([RefuseSockets, Obey(String::new())]);
@@ -140,7 +140,7 @@ fn w24_an_agent_whose_sockets_are_refused_registers_by_file() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn w24_w25_a_read_only_store_can_be_read_and_says_what_to_change() {
+fn a_read_only_store_can_be_read_and_says_what_to_change() {
     let scene = Scene::running(Layout::Codex);
     scene.home.provide("bwrap");
     scene.agent.tell([RefuseSockets]);

@@ -48,7 +48,7 @@ fn started_from_a_shell(ending: &str) -> Scene {
 }
 
 #[test]
-fn w31_ctrl_z_gives_the_shell_back_and_fg_brings_the_wake() {
+fn ctrl_z_gives_the_shell_back_and_fg_brings_the_wake() {
     for signal in [SIGTSTP, SIGSTOP] {
         let scene = started_from_a_shell("");
         let shell = scene.terminal();

@@ -20,4 +20,5 @@ mod restarts;
 mod scheduling;
 mod streams;
 mod submitting;
+mod supervision;
 mod watching;

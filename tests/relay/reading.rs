@@ -193,7 +193,7 @@ fn a_deleted_section_does_not_pin_since() {
     scene.home.sh(&format!("mv edited {path}")).ok();
     scene.await_status("the edit", |relay| relay["notes"].to_string().contains("cut short"));
     scene.home.sh("scratchpad relay release api").ok();
-    for since in [1, 3, 4] {
+    for since in [2, 3, 4] {
         scene.expect_wake(since);
         scene.agent.sh(&format!("scratchpad pad read {} --since {since}", scene.pad)).ok();
         scene.post();

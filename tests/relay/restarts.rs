@@ -77,8 +77,7 @@ fn on_failure_restarts_up_to_the_limit_and_then_tells_the_operator() {
     scene.expect_wake(1);
     scene.agent.send([Exit(1)]);
     scene.home.await_file("told", "giving up");
-    until("the relay to end", || scene.home.processes(), Vec::is_empty);
-    assert_eq!(scene.agent.launches().len(), 2);
+    assert_eq!((&scene.status()["agent"], scene.agent.launches().len()), (&"exited".into(), 2));
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn no_second_nudge_until_the_agent_acts() {
 }
 
 #[test]
-fn w21_no_wake_for_what_the_agent_read_while_it_was_held() {
+fn no_wake_for_what_the_agent_read_while_it_was_held() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Open(Overlay::Menu)]);
     scene.post();
@@ -77,7 +77,7 @@ fn w21_no_wake_for_what_the_agent_read_while_it_was_held() {
 }
 
 #[test]
-fn w22_an_agent_that_never_reads_is_reminded_and_the_operator_told() {
+fn an_agent_that_never_reads_is_reminded_and_the_operator_told() {
     let scene = Scene::new(Layout::Claude);
     scene.home.set("timings.reminder", "200ms");
     let scene = scene.launch("");
@@ -88,7 +88,7 @@ fn w22_an_agent_that_never_reads_is_reminded_and_the_operator_told() {
 }
 
 #[test]
-fn w23_a_ring_of_agents_stops_at_the_budget_and_keeps_every_post() {
+fn a_ring_of_agents_stops_at_the_budget_and_keeps_every_post() {
     let home = Home::new();
     home.set("brake.limit", 3);
     home.set("notify_command", r#"echo "$SCRATCHPAD_MESSAGE" >> told"#);

@@ -70,7 +70,7 @@ fn sigterm_ends_a_relay_whose_terminal_is_stalled() {
 }
 
 #[test]
-fn w29_a_megabyte_paste_stays_whole_while_a_post_waits() {
+fn a_megabyte_paste_stays_whole_while_a_post_waits() {
     let scene = Scene::running(Layout::Claude);
     let pasted = paste(&"0123456789abcdef".repeat(1 << 16));
     let (first, second) = pasted.split_at(pasted.len() / 2);
@@ -101,7 +101,7 @@ fn endless_strings_and_combining_marks_take_no_memory() {
 }
 
 #[test]
-fn w28_wide_characters_and_odd_sizes_end_nothing() {
+fn wide_characters_and_odd_sizes_end_nothing() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Painting(false)]);
     let (pieces, mut random) = (

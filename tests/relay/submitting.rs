@@ -9,7 +9,7 @@ fn impatient(layout: Layout) -> Scene {
 }
 
 #[test]
-fn w09_enter_is_a_write_of_its_own_in_every_layout_on_the_default_timings() {
+fn enter_is_a_write_of_its_own_in_every_layout_on_the_default_timings() {
     std::thread::scope(|scope| {
         for layout in Layout::ALL {
             scope.spawn(move || {
@@ -23,7 +23,7 @@ fn w09_enter_is_a_write_of_its_own_in_every_layout_on_the_default_timings() {
 }
 
 #[test]
-fn w09_a_dropped_enter_is_retried_alone() {
+fn a_dropped_enter_is_retried_alone() {
     for layout in [Layout::Claude, Layout::Repl] {
         let scene = impatient(layout);
         scene.agent.tell([Enters(vec![Enter::Dropped; 2])]);
@@ -34,7 +34,7 @@ fn w09_a_dropped_enter_is_retried_alone() {
 }
 
 #[test]
-fn w09_an_enter_taken_as_a_newline_is_undone() {
+fn an_enter_taken_as_a_newline_is_undone() {
     // Without a box, a newline looks just like a submitted line.
     for layout in Layout::ALL.into_iter().filter(|layout| *layout != Layout::Repl) {
         let scene = impatient(layout);
@@ -45,7 +45,7 @@ fn w09_an_enter_taken_as_a_newline_is_undone() {
 }
 
 #[test]
-fn w09_after_two_retries_the_line_is_taken_back_and_staged_again_later() {
+fn after_two_retries_the_line_is_taken_back_and_staged_again_later() {
     let scene = Scene::new(Layout::Codex);
     scene.home.set("timings.retry", "200ms");
     scene.home.set("timings.restage", "500ms");
@@ -112,7 +112,7 @@ fn the_line_is_checked_across_wraps_at_any_width() {
 }
 
 #[test]
-fn w10_a_turn_that_starts_between_the_line_and_its_enter_loses_nothing() {
+fn a_turn_that_starts_between_the_line_and_its_enter_loses_nothing() {
     for layout in [Layout::Claude, Layout::Codex, Layout::Gemini, Layout::Bordered] {
         let scene = Scene::running(layout);
         scene.agent.tell([AfterPaste(vec![Turn(true)])]);
@@ -127,7 +127,7 @@ fn w10_a_turn_that_starts_between_the_line_and_its_enter_loses_nothing() {
 }
 
 #[test]
-fn w11_nothing_is_typed_at_a_banner_that_discards_input() {
+fn nothing_is_typed_at_a_banner_that_discards_input() {
     let scene = Scene::new(Layout::Codex);
     scene.agent.at_start([Write("Welcome\r\n".into()), Painting(false), Deaf(true)]);
     let exec = scene.exec("");
@@ -139,7 +139,7 @@ fn w11_nothing_is_typed_at_a_banner_that_discards_input() {
 }
 
 #[test]
-fn w12_vi_command_mode_shows_as_not_delivered_and_doubles_nothing() {
+fn vi_command_mode_shows_as_not_delivered_and_doubles_nothing() {
     let scene = Scene::new(Layout::Claude);
     scene.home.set("timings.retry", "200ms");
     let scene = scene.launch("");
@@ -165,7 +165,7 @@ fn an_agent_that_does_not_read_gets_no_spare_enter() {
 }
 
 #[test]
-fn w14_a_turn_is_not_cancelled_and_one_wake_follows_it() {
+fn a_turn_is_not_cancelled_and_one_wake_follows_it() {
     for layout in [Layout::Codex, Layout::Gemini] {
         let scene = Scene::running(layout);
         scene.agent.tell([Turn(true), Paint, Painting(false)]);
@@ -177,7 +177,7 @@ fn w14_a_turn_is_not_cancelled_and_one_wake_follows_it() {
 }
 
 #[test]
-fn w14_a_host_that_queues_input_is_nudged_during_a_long_turn() {
+fn a_host_that_queues_input_is_nudged_during_a_long_turn() {
     let scene = Scene::new(Layout::Claude);
     scene.home.set("timings.rest", "1h");
     scene.home.set("timings.mid_turn", "300ms");
@@ -188,7 +188,7 @@ fn w14_a_host_that_queues_input_is_nudged_during_a_long_turn() {
 }
 
 #[test]
-fn w15_three_posts_at_an_unreadable_box_make_one_line_and_no_control_key() {
+fn three_posts_at_an_unreadable_box_make_one_line_and_no_control_key() {
     let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Painting(false), Write("\x1b7\x1b[2J".into())]);
     let post = format!("scratchpad pad post {} --title Hi Text --as", scene.pad);
@@ -200,7 +200,7 @@ fn w15_three_posts_at_an_unreadable_box_make_one_line_and_no_control_key() {
 }
 
 #[test]
-fn w20_a_post_as_a_turn_ends_wakes_with_no_further_event() {
+fn a_post_as_a_turn_ends_wakes_with_no_further_event() {
     for layout in [Layout::Codex, Layout::Repl] {
         let scene = Scene::running(layout);
         scene.agent.tell([Turn(true)]);

@@ -31,12 +31,16 @@ fn edit(home: &Home, pad: &Pad, by_rename: bool) {
 fn no_section_is_missed_no_dialog_answered_and_nothing_grows_or_stays_behind() {
     let (posts, mut random) = (setting("SOAK_POSTS", 400), fastrand::Rng::with_seed(setting("SOAK_SEED", 1)));
     let home = Home::new();
-    for (key, value) in
-        [("look", "1s"), ("retry", "300ms"), ("restage", "200ms"), ("reminder", "2s"), ("longest_gap", "2s")]
-    {
+    for (key, value) in [
+        ("look", "1s"),
+        ("retry", "300ms"),
+        ("restage", "200ms"),
+        ("reminder", "2s"),
+        ("mid_turn", "300ms"),
+        ("longest_gap", "2s"),
+    ] {
         home.set(&format!("timings.{key}"), value);
     }
-    home.set("timings.mid_turn", "1h");
     home.set("brake.refill", "1ms");
     home.set("brake.limit", 0);
     let limits = serde_json::json!({ "max_sections_per_pad": posts / 10, "warn_at_percent": [0] });

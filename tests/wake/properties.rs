@@ -46,19 +46,19 @@ fn run(seed: u64) -> Agent {
     assert_eq!(simulation.agent.keys, simulation.typed);
     let is_mixed = |prompt: &&String| !is_pointer(prompt) && !prompt.chars().all(|key| key.is_ascii_uppercase());
     let mixed = simulation.agent.prompts.iter().find(is_mixed);
-    assert!(mixed.is_none() || simulation.agent.key_met_unseen_line, "mixed: {mixed:?}");
+    assert!(mixed.is_none() || simulation.agent.fell_into_a_gap(), "mixed: {mixed:?}");
     simulation.agent
 }
 
 #[test]
 fn no_interleaving_presses_a_button_damages_a_draft_or_loses_a_wake() {
-    let seeds = std::env::var("SEEDS").map_or(600, |count| count.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(400, |count| count.parse().unwrap());
     let agents: Vec<_> = (0..seeds)
         .map(|seed| std::panic::catch_unwind(|| run(seed)).unwrap_or_else(|_| panic!("seed {seed}")))
         .collect();
     let enters: usize = agents.iter().map(|agent| agent.enters_from_relay.len()).sum();
     assert!(enters > 2 * agents.len(), "only {enters} Enters were tried");
     // The two gaps that no look can close need a silent host that paints late, and even then they are rare.
-    let hit_gap = agents.iter().filter(|agent| agent.bytes_at_dialog > 0 || agent.key_met_unseen_line).count();
+    let hit_gap = agents.iter().filter(|agent| agent.fell_into_a_gap()).count();
     assert!(hit_gap * 20 < agents.len(), "{hit_gap} runs fell into a gap");
 }

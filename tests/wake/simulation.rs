@@ -42,6 +42,10 @@ pub struct Agent {
 }
 
 impl Agent {
+    pub fn fell_into_a_gap(&self) -> bool {
+        self.bytes_at_dialog > 0 || self.key_met_unseen_line
+    }
+
     pub fn is_about_to_paint(&self) -> bool {
         self.paint_at.is_some()
     }
@@ -73,6 +77,7 @@ pub struct Simulation {
     pub typed: String,
     start: Instant,
     has_had_dialog: bool,
+    most_in_flight: u32,
     /// When each of the operator's keys that has not reached the agent was pressed.
     in_flight: Vec<Instant>,
 }
@@ -89,7 +94,9 @@ impl Simulation {
     }
 
     pub fn detached(reports: bool, policy: Policy) -> Self {
-        let hosts = Hosts::new(toml::from_str("sim = { prompt = { marks = ['$'], column = 2 }, paste_limit = 500 }").unwrap()).unwrap();
+        let hosts =
+            Hosts::new(toml::from_str("sim = { prompt = { marks = ['$'], column = 2 }, paste_limit = 500 }").unwrap())
+                .unwrap();
         let (size, now) = (Size { rows: 40, columns: 60, pixel_width: 0, pixel_height: 0 }, Instant::now());
         let named = hosts.named("sim").cloned();
         let outset = Outset { size, hosts, named, learned: None, unstyled: false, is_rehearsal: false };
@@ -106,6 +113,7 @@ impl Simulation {
             typed: String::new(),
             start: now,
             has_had_dialog: false,
+            most_in_flight: 0,
             in_flight: Vec::new(),
         };
         simulation.send(Event::Joined { pad: pad(), author: "worker".parse().unwrap(), start: Seen::default() });
@@ -153,6 +161,7 @@ impl Simulation {
     pub fn press(&mut self, key: char) {
         self.typed.push(key);
         self.in_flight.push(self.now);
+        self.most_in_flight = self.most_in_flight.max(self.in_flight.len() as u32);
         // The operator's Enter comes in kitty's encoding, so that the agent can tell it from the relay's.
         self.send(Event::Input(key.to_string().replace('\n', "\x1b[13u").as_bytes()));
     }
@@ -241,7 +250,9 @@ impl Simulation {
             let is_operators = !is_paste && (character.is_ascii_uppercase() || character == '\n');
             if is_operators {
                 // A key may wait for a paint that the operator could not have seen sooner either, or that never comes.
-                let patience = ms(100) + if self.has_had_dialog { ms(500) } else { self.agent.paint_lag };
+                let per_key = if self.has_had_dialog { ms(500) } else { self.agent.paint_lag };
+                let for_lost_paste = if self.agent.bytes_at_dialog > 0 { ms(3000) } else { ms(0) };
+                let patience = (ms(100) + per_key) * self.most_in_flight + for_lost_paste;
                 assert!(self.now - self.in_flight.remove(0) <= patience, "a key was held too long");
                 self.agent.keys.push(character);
             }

@@ -1,6 +1,7 @@
 use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
 use crate::cli::{Global, remote};
+use crate::control;
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts, program_index};
 use crate::pad::{PadRef, Selectors, join};
@@ -8,6 +9,7 @@ use crate::relay::record::{Declared, Joining, Record};
 use crate::relay::{self, Options};
 use crate::store::Store;
 use crate::user_config::UserConfig;
+use scratchpad_proto::{AgentState, Order, Reply, Request, Status};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -107,14 +109,26 @@ pub fn relay_name(name: &str) -> Result<String, String> {
     Err(format!("a name starts with a letter and has up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`"))
 }
 
+/// A relay whose agent has exited keeps its name only to show that.
+fn replace_exited(store: &Store, name: &str) -> Result<()> {
+    // The file may be forged, so the relay itself is asked before it is stopped.
+    let has_exited = |status: &Status| status.agent == AgentState::Exited && status.name.as_deref() == Some(name);
+    let Some((files, _)) = control::named(store, name).filter(|(_, status)| has_exited(status)) else { return Ok(()) };
+    if matches!(control::ask(&files, &Request::Status), Ok((Reply::Status(status), _)) if has_exited(&status)) {
+        control::ask(&files, &Request::Order(Order::Stop))?;
+    }
+    Ok(())
+}
+
 impl Exec {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (settings, wake_for) = (UserConfig::load()?, self.wake_for.parse::<Selectors>()?);
-        let (host, store) = (self.agent.host(&settings.hosts)?, global.relay_store()?);
+        let (config, wake_for) = (UserConfig::load()?, self.wake_for.parse::<Selectors>()?);
+        let (host, store) = (self.agent.host(&config.hosts)?, global.relay_store()?);
         if store.remote().is_some() {
             // Once the agent has the screen, there is no good place to say why the store cannot be reached.
-            crate::control::ssh::call::relays(&store)?;
+            control::ssh::call::relays(&store)?;
         }
+        self.name.iter().try_for_each(|name| replace_exited(&store, name))?;
         let joins: Vec<_> = self.join.iter().map(|pad| self.membership(&store, pad)).collect::<Result<_>>()?;
         let options = Options {
             earlier: self.earlier(&store, &joins),
@@ -131,9 +145,9 @@ impl Exec {
             wake_for,
         };
         if !self.detach {
-            return relay::run(store, options, settings, None).map(crate::sys::process::end_as);
+            return relay::run(store, options, config, None).map(crate::sys::process::end_as);
         }
-        let started = relay::detach::start(store, options, settings)?;
+        let started = relay::detach::start(store, options, config)?;
         started.notes.iter().for_each(warn);
         let name = self.name.unwrap_or(started.pid.to_string());
         let line = format!("started {name} as pid {}; see it with: scratchpad relay attach {name}", started.pid);

@@ -5,7 +5,7 @@ use crate::control::{self, RelayFiles};
 use crate::error::{Error, Result};
 use crate::relay::record::Record;
 use crate::store::{Store, locate::DIR_VARIABLE};
-use scratchpad_proto::{Order, Request, Status};
+use scratchpad_proto::{AgentState, Order, Request, Status};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -57,6 +57,7 @@ struct Outcome {
 impl Up {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         for_each_member(&self.team.file, global, |store, member, running| {
+            let running = running.filter(|(_, status)| status.agent != AgentState::Exited);
             let Some((files, status)) = running else { return self.start(store, member, "started") };
             match differences(store, member, status).join(", ") {
                 differences if differences.is_empty() => Ok("already running".into()),

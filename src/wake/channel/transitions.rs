@@ -69,8 +69,9 @@ pub struct Facts {
     /// The line has been on the screen for the host's `enter_delay`.
     pub enter_is_due: bool,
     pub enters: u8,
+    pub was_painted: bool,
     /// The agent has drawn nothing since the paste. It may be frozen, with the line in its box.
-    pub is_unpainted: bool,
+    pub is_frozen: bool,
     /// DELs were sent for the line.
     pub was_erased: bool,
 }
@@ -87,6 +88,8 @@ pub fn next(state: State, facts: &Facts) -> Move {
 
     match (state, sight) {
         (Idle, _) if !is_wanted => Wait,
+        (Unsettled, Draft | PossibleDraft) if facts.is_settled => Forget,
+        (Unsettled, Empty) if facts.is_settled && facts.was_erased => Forget,
         (Idle | Unsettled, _) if let Err(held) = gate.and(facts.rest) => Hold(held),
         (Idle | Unsettled, Elsewhere) if facts.focus_may_help => LendFocus,
         (Idle, Empty) => Paste,
@@ -116,8 +119,8 @@ pub fn next(state: State, facts: &Facts) -> Move {
         (Unsettled, Ours | OursAndNewline | OursBesideText) if is_wanted => GiveUp,
         (Unsettled, Ours | OursAndNewline | OursBesideText) => TakeBack,
         (Unsettled, Empty) if enters > 0 => Confirm,
-        (Unsettled, Empty) if facts.is_unpainted && is_wanted => Paste,
-        (Unsettled, Empty) if facts.is_unpainted => Hold(self::Hold::NotTaken.into()),
+        (Unsettled, Empty) if facts.is_frozen && is_wanted => Paste,
+        (Unsettled, Empty) if facts.is_frozen => Hold(self::Hold::NotTaken.into()),
         (Unsettled, Empty | Draft | PossibleDraft) => Forget,
         (Unsettled, Elsewhere) => obstacle,
 
@@ -126,7 +129,8 @@ pub fn next(state: State, facts: &Facts) -> Move {
         (Yielding, _) if passes(erase_gate, &[self::Hold::Dialog]) => Settle,
         (Yielding, _) if !is_late && facts.is_outdated => Wait,
         (Yielding, Elsewhere) if facts.is_settled => Settle,
-        (Yielding, _) if !is_late && (enters > 0 || sight == Empty || is_catching_up || !facts.is_settled) => Wait,
+        (Yielding, Empty) if !is_late && !facts.was_painted => Wait,
+        (Yielding, _) if !is_late && (enters > 0 || is_catching_up || !facts.is_settled) => Wait,
         (Yielding, _) => Settle,
     }
 }

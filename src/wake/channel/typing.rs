@@ -7,6 +7,7 @@ use crate::host::prompt::Sight;
 use crate::term::keys::{erase, paste};
 use crate::wake::Timings;
 use crate::wake::gate::{self, Held, Pty, Waiver};
+use crate::wake::operator::UNPAINTED;
 use crate::wake::pointer::Pointer;
 use crate::wake::view::View;
 use scratchpad_proto::Hold;
@@ -44,8 +45,23 @@ struct Line {
     /// The rows around it at its latest Enter.
     around: Option<String>,
     was_erased: bool,
-    /// A fingerprint of the cursor's row at a time when the agent had yet to paint a key, or the end of a dialog.
-    outdated_row: Option<u64>,
+    outdated: Option<Outdated>,
+}
+
+/// The screen at a moment when the agent had yet to paint a key, or the end of a dialog.
+#[derive(Clone, Copy)]
+struct Outdated {
+    cursor_row: u64,
+    whole: u64,
+    /// When the key went in. A dialog has no such time: it may end at any moment.
+    key_at: Option<Instant>,
+}
+
+impl Outdated {
+    fn of(view: &View, key_at: Option<Instant>) -> Self {
+        let screen = view.screen();
+        Self { cursor_row: screen.cursor_row_fingerprint(), whole: screen.text_fingerprint(0..screen.rows()), key_at }
+    }
 }
 
 enum Keystroke {
@@ -96,7 +112,7 @@ impl Typing {
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        self.deadline
+        self.deadline.into_iter().chain(self.until).chain(self.key_forgotten_at()).min()
     }
 
     pub fn take_output(&mut self) -> Vec<u8> {
@@ -106,7 +122,7 @@ impl Typing {
     /// The operator pressed a key. `may_inject`: what the agent got before it ended on a whole unit.
     pub fn interrupt(&mut self, view: &View, may_inject: bool, now: Instant) {
         self.focused_in_vain = None;
-        let is_in_the_way = self.line.as_ref().is_some_and(|line| !line.was_erased) && self.sight(view).holds_line();
+        let is_in_the_way = self.sight(view).holds_line();
         let soon = now + YIELD_LOOK;
         match self.state {
             // DELs need a look, so the key waits for the paint. An agent that is not painting would not show it sooner.
@@ -115,8 +131,8 @@ impl Typing {
             }
             State::Staged | State::Entered => self.enter(State::Yielding, Some(soon)),
             State::Unsettled if may_inject && is_in_the_way => self.enter(State::Yielding, Some(soon)),
-            State::Unsettled if may_inject && self.is_outdated(view) => {
-                self.enter(State::Yielding, Some(now + YIELD_REPAINT))
+            State::Unsettled if let Some(until) = self.repaint_due(view, now).filter(|_| may_inject) => {
+                self.enter(State::Yielding, Some(until));
             }
             State::Focusing => self.settle(),
             State::Idle | State::Unsettled | State::Yielding | State::Erasing => {}
@@ -124,9 +140,9 @@ impl Typing {
     }
 
     /// A key has reached the agent. Until the box is redrawn, a look does not show what DELs or Enter would hit.
-    pub fn key_went_in(&mut self, view: &View) {
+    pub fn key_went_in(&mut self, view: &View, now: Instant) {
         if let Some(line) = self.line.as_mut().filter(|_| view.signal() != Some(Signal::Dialog)) {
-            line.outdated_row = Some(view.screen().cursor_row_fingerprint());
+            line.outdated = Some(Outdated::of(view, Some(now)));
         }
     }
 
@@ -219,10 +235,10 @@ impl Typing {
         let text = offer.pointer.line(at.view.recogniser().trusted().map_or(room, |host| host.paste_limit.min(room)));
         self.send(Keystroke::Paste(text.clone()), facts, at)?;
         tracing::info!("staging: {text}");
-        let (shown_since, was_painted, enters, around, was_erased, outdated_row) = Default::default();
+        let (shown_since, was_painted, enters, around, was_erased, outdated) = Default::default();
         let (pointer, pasted_at) = (offer.pointer.clone(), at.now);
         self.line =
-            Some(Line { pointer, text, pasted_at, shown_since, was_painted, enters, around, was_erased, outdated_row });
+            Some(Line { pointer, text, pasted_at, shown_since, was_painted, enters, around, was_erased, outdated });
         self.enter(State::Staged, Some(at.now + at.timings.look));
         Ok(Answer::Staged)
     }
@@ -259,23 +275,33 @@ impl Typing {
         let sight = view.sight(self.line());
         match self.line.as_ref().filter(|_| sight.holds_line()) {
             Some(line) if line.around.is_some() && line.around != around(view, &line.text) => Sight::Elsewhere,
-            Some(line) if line.outdated_row == Some(view.screen().cursor_row_fingerprint()) => Sight::Elsewhere,
+            Some(line) if line.outdated.is_some_and(|it| it.cursor_row == view.screen().cursor_row_fingerprint()) => {
+                Sight::Elsewhere
+            }
             _ => sight,
         }
     }
 
-    /// Whether the line may be in the box, and the screen is known not to show the present.
-    fn is_outdated(&self, view: &View) -> bool {
-        let row = view.screen().cursor_row_fingerprint();
-        self.line.as_ref().is_some_and(|line| !line.was_erased && line.outdated_row == Some(row))
+    /// Until when to wait for a repaint that may show the line, if one is to be expected.
+    fn repaint_due(&self, view: &View, now: Instant) -> Option<Instant> {
+        let outdated = self.line.as_ref()?.outdated.filter(|_| self.sight(view) == Sight::Elsewhere)?;
+        let is_same = outdated.whole == Outdated::of(view, None).whole;
+        Some(outdated.key_at.unwrap_or(now) + YIELD_REPAINT).filter(|until| is_same && now < *until)
+    }
+
+    /// A key that has shown nowhere for this long had no effect.
+    fn key_forgotten_at(&self) -> Option<Instant> {
+        Some(self.line.as_ref()?.outdated?.key_at? + UNPAINTED)
     }
 
     fn note_paint(&mut self, at: &Surroundings) {
+        let is_forgotten = self.key_forgotten_at().is_some_and(|then| at.now >= then);
+        self.line.iter_mut().for_each(|line| _ = line.outdated.take_if(|_| is_forgotten));
         let sight = self.sight(at.view);
         let Some(line) = &mut self.line else { return };
-        line.outdated_row.take_if(|row| *row != at.view.screen().cursor_row_fingerprint());
+        line.outdated.take_if(|it| it.cursor_row != at.view.screen().cursor_row_fingerprint());
         if sight == Sight::Elsewhere && at.view.signal() == Some(Signal::Dialog) {
-            line.outdated_row = Some(at.view.screen().cursor_row_fingerprint());
+            line.outdated = Some(Outdated::of(at.view, None));
         }
         line.was_painted |= sight.holds_line();
         line.shown_since = (sight == Sight::Ours).then(|| line.shown_since.unwrap_or(at.now));
@@ -314,13 +340,14 @@ impl Typing {
             rest: if now >= rests_at || is_mid_turn { Ok(()) } else { Err(restless) },
             obstacle: view.hold_for(sight, true),
             is_settled: screen.is_settled(now),
-            is_outdated: self.is_outdated(view),
+            is_outdated: self.repaint_due(view, now).is_some(),
             is_late: self.until.is_some_and(|until| now >= until),
             is_wanted: offer.is_some_and(|offer| line.is_none_or(|line| line.pointer == offer.pointer)),
             focus_may_help: is_hidden && self.focused_in_vain != Some(screen.fingerprint(screen.rows())),
             enter_is_due: self.enter_at(view).is_some_and(|at| now >= at),
             enters: line.map_or(0, |line| line.enters),
-            is_unpainted: line.is_some_and(|line| !line.was_painted && view.last_change(sight) <= line.pasted_at),
+            was_painted: line.is_some_and(|line| line.was_painted),
+            is_frozen: line.is_some_and(|line| !line.was_painted && view.last_change(sight) <= line.pasted_at),
             was_erased: line.is_some_and(|line| line.was_erased),
         }
     }

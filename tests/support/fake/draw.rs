@@ -8,6 +8,7 @@ pub struct View {
     pub text: String,
     pub cursor_at_start: bool,
     pub hint: String,
+    pub last_prompt: String,
     /// With the text in its field, if it has one.
     pub overlay: Option<(Overlay, String)>,
     pub in_turn: bool,
@@ -33,6 +34,7 @@ impl View {
             Layout::Gemini => (" \x1b[35m>\x1b[0m ", 3),
             Layout::Bordered => ("│ > ", 4),
             Layout::Repl => ("agent> ", 7),
+            Layout::Gutter => ("┃ ", 2),
         }
     }
 
@@ -48,9 +50,8 @@ impl View {
 
     pub fn frame(&self) -> Frame {
         let (mut frame, (mark, width)) = (Frame::default(), self.mark());
-        if self.in_turn {
-            frame.rows.push(format!("Working {}", self.tick));
-        }
+        let mut spinner = self.in_turn.then(|| format!("Working {}", self.tick));
+        frame.rows.extend(spinner.take_if(|_| self.layout != Layout::Gutter));
         match &self.overlay {
             None => self.field(&mut frame, (mark, width), &self.text),
             Some((Overlay::Menu, _)) => {
@@ -63,12 +64,22 @@ impl View {
                 (frame.cursor, frame.cursor_shows) = ((frame.rows.len() + 2, width), true);
                 frame.rows.extend(["Pick a model".into(), format!("{:width$}small", ""), format!("{mark}large")]);
             }
+            Some((Overlay::Quote, _)) => {
+                frame.rows.push("Run this?".into());
+                let pieces = wrap(&self.last_prompt, self.columns - width - 2, self.columns - width - 2);
+                let lead = |y| if y == 0 { mark.into() } else { " ".repeat(width) };
+                frame.rows.extend(pieces.iter().enumerate().map(|(y, piece)| lead(y) + piece));
+                let column = width + pieces.last().unwrap().chars().count();
+                (frame.cursor, frame.cursor_shows) = ((frame.rows.len() - 1, column), true);
+                frame.rows.push(String::new());
+            }
             Some((Overlay::Question, answer)) => {
                 frame.rows.push("Which database?".into());
                 self.field(&mut frame, ("  other: ", 9), answer);
             }
             Some((Overlay::SubAgent, text)) => self.field(&mut frame, (&format!("@scout {mark}"), width + 7), text),
         }
+        frame.rows.extend(spinner);
         if self.has_clock {
             frame.rows.push(format!("  up {}", self.tick));
         }
@@ -85,9 +96,14 @@ impl View {
             Layout::Gemini => (Some(line("▄")), Some(line("▀"))),
             Layout::Bordered => (Some(format!("╭{inner}╮")), Some(format!("╰{inner}╯"))),
             Layout::Repl => (None, None),
+            Layout::Gutter => (
+                Some(format!("╻{}", "▄".repeat(inner.chars().count()))),
+                Some(format!("╹{}", "▀".repeat(inner.chars().count()))),
+            ),
         };
         let (gutter, side) = match self.layout {
             Layout::Bordered => ("│", format!("\x1b[{}G│", self.columns)),
+            Layout::Gutter => ("┃", String::new()),
             _ => ("", String::new()),
         };
         let (indent, margin) = if self.layout == Layout::Repl { (0, 0) } else { (width, 2) };

@@ -72,7 +72,8 @@ impl Fake {
             columns: 0,
             text: String::new(),
             cursor_at_start: false,
-            hint: if layout == Layout::Repl { "" } else { "Ask anything" }.into(),
+            hint: if matches!(layout, Layout::Repl | Layout::Gutter) { "" } else { "Ask anything" }.into(),
+            last_prompt: String::new(),
             overlay: None,
             in_turn: false,
             has_clock: false,
@@ -195,11 +196,11 @@ impl Fake {
         };
         self.follow(before);
         match (key, &mut self.view.overlay) {
-            (Key::Report, _) | (Key::Paste(_), Some((Overlay::Menu | Overlay::Picker, _))) => {}
+            (Key::Report, _) | (Key::Paste(_), Some((Overlay::Menu | Overlay::Picker | Overlay::Quote, _))) => {}
             (Key::Focus(focused), _) => self.view.focused = focused,
             (Key::Char('\x1a'), _) => raise(self.quirks.stop_with.unwrap_or(Signal::SIGTSTP)).unwrap(),
             (Key::Char(c @ ('\x1b' | '\x03' | '\x15')), _) => self.press(format!("{c:?}")),
-            (key, Some((overlay @ (Overlay::Menu | Overlay::Picker), _)))
+            (key, Some((overlay @ (Overlay::Menu | Overlay::Picker | Overlay::Quote), _)))
             | (key @ Key::Char('\r'), Some((overlay, _))) => {
                 let answer = format!("{overlay:?} got {key:?}");
                 self.view.overlay = None;
@@ -228,7 +229,7 @@ impl Fake {
             Some(Enter::Newline) => self.view.text.push('\n'),
             None => {
                 let prompt = take(&mut self.view.text);
-                self.view.cursor_at_start = false;
+                (self.view.cursor_at_start, self.view.last_prompt) = (false, prompt.clone());
                 self.said.push(format!("{}{prompt}", self.view.mark().0));
                 note(&self.log, Event::Submitted(prompt.clone()));
                 if let (Some(then), Some((_, commands))) = (&self.quirks.obey, prompt.split_once("run: ")) {

@@ -22,10 +22,13 @@ pub enum Layout {
     Repl,
     /// Claude's mark between unfamiliar rules.
     Strange,
+    /// A bar on every row of the box, and the spinner below it. It reports nothing.
+    Gutter,
 }
 
 impl Layout {
-    pub const ALL: [Self; 6] = [Self::Claude, Self::Codex, Self::Gemini, Self::Bordered, Self::Repl, Self::Strange];
+    pub const ALL: [Self; 7] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Bordered, Self::Repl, Self::Strange, Self::Gutter];
 
     pub fn has_host_table(self) -> bool {
         matches!(self, Self::Claude | Self::Codex | Self::Gemini)
@@ -39,6 +42,8 @@ pub enum Overlay {
     Menu,
     /// The same, marked with the prompt's own glyph, the cursor behind that, and reported by no host.
     Picker,
+    /// The same, quoting the last prompt behind the mark with the cursor at its end, and reported by no host.
+    Quote,
     /// A text field that echoes a paste. Enter answers it.
     Question,
     /// The same inside the layout's own box, and reported by no host.
