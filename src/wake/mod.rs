@@ -4,9 +4,9 @@
 #![forbid(unsafe_code)]
 
 mod activity;
-mod alarm;
 mod channel;
 mod gate;
+mod keyboard;
 mod message;
 mod operator;
 pub mod pointer;
@@ -17,6 +17,7 @@ mod session;
 mod standstill;
 mod status_query;
 mod view;
+mod watchdog;
 
 pub use gate::{Pty, PtyState};
 pub use message::{Action, Event, Viewer};

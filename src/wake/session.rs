@@ -1,13 +1,13 @@
 //! The machine that a relay drives: events and the time go in; actions, a deadline and a snapshot come out.
 
 use super::activity::{Activity, Tracker, TurnChange};
-use super::alarm::{Alarm, Concern};
 use super::channel::{Answer, Hook, Surroundings, Typing};
+use super::keyboard::{Input, Keyboard};
 use super::pointer::Pointer;
 use super::scheduler::{Scheduler, Situation};
-use super::standstill::Standstill;
 use super::status_query::StatusQuery;
 use super::view::{Process, View};
+use super::watchdog::Watchdog;
 use super::{Action, Event, Outset, Policy, Pty, Viewer};
 use crate::host::prompt::Prompt;
 use crate::host::{Host, Outcome, Signal};
@@ -15,23 +15,13 @@ use crate::pad::{PadRef, Seen};
 use crate::term::keys::{Key, PASTE_END};
 use crate::term::screen::Screen;
 use scratchpad_proto::ssh::Scan;
-use scratchpad_proto::{self as proto, AgentState, Alert, Cause, Channel, Evidence, Failure, Hold, HookEvent};
+use scratchpad_proto::{self as proto, AgentState, Cause, Channel, Evidence, Failure, Hold, HookEvent};
 use scratchpad_proto::{LastNudge, Status, WaitingAt};
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 /// Output alone makes the session decide at most this often, so that a flood pays only for being parsed.
 const DECIDE_EVERY: Duration = Duration::from_millis(20);
-
-/// With more reads than this kept back, a key is being held down, and none of them waits any longer.
-const MAX_PARKED_IN_TURN: usize = 4;
-
-struct Parked {
-    bytes: Vec<u8>,
-    has_key: bool,
-    /// The input before it ended on a whole unit.
-    starts_unit: bool,
-}
 
 /// What has happened so far.
 #[derive(Default)]
@@ -60,12 +50,10 @@ pub struct Session {
     scheduler: Scheduler,
     typing: Typing,
     hook: Hook,
-    alarm: Alarm,
-    standstill: Standstill,
+    watchdog: Watchdog,
     status_query: StatusQuery,
     viewer: Viewer,
-    /// The operator's input, a read at a time, while our line is taken out of its way.
-    parked: VecDeque<Parked>,
+    keyboard: Keyboard,
     /// When a key was last pressed, or a terminal last came or went.
     attended_at: Instant,
     awaits_outcome: bool,
@@ -76,9 +64,10 @@ pub struct Session {
     gist: (Gist, u64),
     /// The latest decision, in both clocks.
     decided: (Instant, u64),
-    /// Something other than output has happened since then.
+    /// Something other than output or input has happened since then.
     has_news: bool,
-    has_output: bool,
+    /// Output or input has passed since then.
+    has_bytes: bool,
     actions: VecDeque<Action>,
     deadline: Option<Instant>,
 }
@@ -92,11 +81,10 @@ impl Session {
             tracker: Tracker::new(now),
             scheduler: Scheduler::new(policy),
             hook: Hook::default(),
-            alarm: Alarm::default(),
-            standstill: Standstill::default(),
+            watchdog: Watchdog::default(),
             status_query: StatusQuery::default(),
             viewer: Viewer::Nobody,
-            parked: VecDeque::new(),
+            keyboard: Keyboard::default(),
             attended_at: now,
             awaits_outcome: false,
             outlived: BTreeSet::new(),
@@ -104,7 +92,7 @@ impl Session {
             gist: (Gist::default(), unix_time),
             decided: (now, unix_time),
             has_news: true,
-            has_output: false,
+            has_bytes: false,
             actions: VecDeque::new(),
             deadline: None,
         }
@@ -145,7 +133,7 @@ impl Session {
             Event::Restarted => self.restarted(now),
             Event::ResumedMidTurn => self.scheduler.turn_was_cut_short(),
             Event::Outcome(outcome) => self.turn_ended(outcome, now),
-            Event::Standstill => self.standstill.found(),
+            Event::Standstill => self.watchdog.teammates_rest_too(),
         }
         self.has_news |= is_news;
     }
@@ -183,7 +171,7 @@ impl Session {
             hold: gist.hold,
             brake_limit: self.policy.budget.limit,
             wake_pending: gist.is_pending,
-            alerts: self.alarm.raised().into(),
+            alerts: self.watchdog.raised().into(),
             memberships: self.scheduler.memberships(&situation),
             ..Status::default()
         }
@@ -215,12 +203,12 @@ impl Session {
 
     /// How much of the operator's input is kept back.
     pub fn parked(&self) -> usize {
-        self.parked.iter().map(|parked| parked.bytes.len()).sum()
+        self.keyboard.parked_bytes()
     }
 
     fn output(&mut self, bytes: &[u8], now: Instant) {
         self.view.output(bytes, now);
-        self.has_output = true;
+        self.has_bytes = true;
         let has_terminal = self.viewer == Viewer::Terminal;
         if self.view.take_status_query() {
             self.status_query.asked(has_terminal, now);
@@ -245,31 +233,15 @@ impl Session {
         if keys.contains(&Key::Enter) && self.view.signal().is_none() {
             self.tracker.line_submitted(now);
         }
-        // Half a sequence may turn out to be a key, and nothing of ours may follow it.
-        if !keys.is_empty() || !self.view.operator().keys().between_units() {
-            self.typing.interrupt(&self.view, was_between_units, now);
-        }
-        self.has_output = true;
-        self.parked.push_back(Parked {
-            bytes: bytes.into(),
-            has_key: !keys.is_empty(),
-            starts_unit: was_between_units,
-        });
+        self.has_bytes = true;
+        let input = Input { bytes: bytes.into(), has_key: !keys.is_empty(), starts_unit: was_between_units };
+        self.keyboard.push(input, &mut self.typing, &self.view, now);
         self.pass_input_on(now);
     }
 
     fn pass_input_on(&mut self, now: Instant) {
-        while let Some(Parked { bytes, has_key, .. }) = self.parked.pop_front_if(|_| !self.typing.parks_keys()) {
+        while let Some(bytes) = self.keyboard.pop(&mut self.typing, &self.view, now) {
             self.write(bytes);
-            if has_key {
-                self.typing.key_went_in(&self.view, now);
-            }
-            // That key may have closed a dialog that hid our line, so the next has to look again.
-            if let Some(next) =
-                self.parked.front().filter(|next| next.has_key && self.parked.len() <= MAX_PARKED_IN_TURN)
-            {
-                self.typing.interrupt(&self.view, next.starts_unit, now);
-            }
         }
     }
 
@@ -326,7 +298,8 @@ impl Session {
         self.view.agent_restarted(now);
         self.scheduler.agent_restarted();
         (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
-        self.parked.clear();
+        self.keyboard = Keyboard::default();
+        self.watchdog.agent_restarted();
         self.tally.restarts += 1;
         self.actions.push_back(Action::Publish(proto::Event::Restarted));
     }
@@ -341,21 +314,16 @@ impl Session {
             (_, Some(Signal::Error)) => Outcome::Failed(Failure::Unknown),
             _ => Outcome::Success,
         };
-        let before = self.scheduler.concern();
         self.scheduler.turn_ended(outcome, self.decided.1, now);
-        // Another reset time, or another kind of failure, is news.
-        if self.scheduler.concern() != before {
-            [Alert::Limited, Alert::Failed].into_iter().for_each(|alert| self.alarm.rearm(alert));
-        }
     }
 
     fn look(&mut self, pty: &dyn Pty, unix_time: u64, now: Instant) {
         let is_due = self.deadline().is_some_and(|deadline| now >= deadline);
         let is_urgent = self.typing.is_under_way() || self.view.signal() != self.tracker.signal();
         let throttled_until = self.decided.0 + DECIDE_EVERY;
-        if is_due || self.has_output && (is_urgent || now >= throttled_until) {
+        if is_due || self.has_bytes && (is_urgent || now >= throttled_until) {
             self.decide(pty, unix_time, now);
-        } else if self.has_output {
+        } else if self.has_bytes {
             self.deadline =
                 self.deadline.into_iter().chain([throttled_until]).chain(self.status_query.deadline()).min();
         }
@@ -363,7 +331,7 @@ impl Session {
 
     fn decide(&mut self, pty: &dyn Pty, unix_time: u64, now: Instant) {
         let has_news = std::mem::take(&mut self.has_news);
-        (self.decided, self.has_output) = ((now, unix_time), false);
+        (self.decided, self.has_bytes) = ((now, unix_time), false);
         self.view.refresh(&self.policy.timings, now);
         if self.view.operator().keys().between_units() {
             let answer = self.status_query.take_due(now);
@@ -371,14 +339,13 @@ impl Session {
         }
         self.track_turn(now);
         let has_delivered = self.deliver(pty, now);
-        let has_told = self.supervise(now);
+        let has_told = self.supervise();
         self.publish_changes(has_news || has_delivered || has_told);
         let deadlines = [
             self.tracker.deadline(),
             self.scheduler.deadline(),
             self.typing.deadline(),
-            self.alarm.deadline(),
-            self.standstill_due().filter(|due| *due > now),
+            self.watchdog.deadline(),
             self.status_query.deadline().filter(|due| *due > now),
         ];
         self.deadline = deadlines.into_iter().flatten().min();
@@ -436,47 +403,14 @@ impl Session {
     }
 
     /// Tells those who must know that the work is not going on. Says whether anyone was told.
-    fn supervise(&mut self, now: Instant) -> bool {
+    fn supervise(&mut self) -> bool {
         let (situation, before) = (self.situation(), self.actions.len());
         self.actions.extend(self.scheduler.notices(&situation).into_iter().map(Action::Post));
-        let waiting = self.standstill_due().zip(self.scheduler.waits_on());
-        self.actions.extend(self.standstill.update(waiting, now).map(Action::AskTeammates));
-        let alerts = self.alarm.update(&self.concerns(&situation), now);
+        let (scheduler, timings) = (&self.scheduler, &self.policy.timings);
+        self.actions.extend(self.watchdog.teammates_to_ask(scheduler, &situation, timings).map(Action::AskTeammates));
+        let alerts = self.watchdog.update(scheduler, &situation, timings);
         self.actions.extend(alerts.into_iter().map(|alert| Action::Publish(proto::Event::Alerted(alert))));
         self.actions.len() > before
-    }
-
-    fn concerns(&self, agent: &Situation) -> Vec<Concern> {
-        let mut concerns = self.scheduler.concerns(agent);
-        let concern = |alert, due| Concern { alert, due };
-        // These two come back at each reminder and each repaint, and are worth telling once.
-        let lasts =
-            [(Alert::Held, self.scheduler.is_pending()), (Alert::NudgeIgnored, self.scheduler.is_ignored(agent.now))];
-        let raised = lasts.into_iter().filter(|(alert, lasts)| *lasts && self.alarm.raised().contains(alert));
-        concerns.extend(raised.map(|(alert, _)| concern(alert, agent.now)));
-        match (agent.exit, agent.activity) {
-            (Some(exit), _) => {
-                // Someone at its terminal sees it end.
-                let has_given_up = exit.code != Some(0) && self.tally.restarts > 0;
-                let is_news = !agent.is_attended || has_given_up || self.scheduler.owns_tasks();
-                return is_news.then(|| concern(Alert::Exited, agent.now)).into_iter().collect();
-            }
-            (_, Activity::Frozen) => concerns.push(concern(Alert::StillScreen, agent.now)),
-            (_, Activity::Waiting(at)) if at != WaitingAt::Draft && !agent.is_attended => {
-                concerns.retain(|concern| concern.alert != Alert::Held);
-                concerns.push(concern(Alert::Waiting, agent.unchanged_since + self.policy.timings.notify));
-            }
-            _ => {}
-        }
-        let is_standstill = self.standstill.is_found() && self.scheduler.waits_on().is_some();
-        concerns.extend(is_standstill.then(|| concern(Alert::Standstill, agent.now)));
-        concerns
-    }
-
-    fn standstill_due(&self) -> Option<Instant> {
-        let agent = self.situation();
-        let is_resting = agent.activity == Activity::AtPrompt && agent.exit.is_none() && !agent.awaits_outcome;
-        self.scheduler.waits_on().filter(|_| is_resting).map(|_| agent.unchanged_since + self.policy.timings.stall)
     }
 
     fn situation(&self) -> Situation {
@@ -516,7 +450,7 @@ impl Session {
             // Said beforehand, since a relay that stops with its agent will not see the next post.
             hold: self.scheduler.hold().or((self.view.process() == Process::Stopped).then_some(Hold::Stopped)),
             is_pending: self.scheduler.is_pending(),
-            alerts: self.alarm.raised().len(),
+            alerts: self.watchdog.raised().len(),
             is_trusted: self.host().is_some(),
             in_turn: self.is_mid_turn(),
         };

@@ -6,10 +6,10 @@ mod recovery;
 mod tasks;
 
 use super::activity::Activity;
-use super::alarm::Concern;
 use super::channel::{Answer, Offer};
 use super::gate::Held;
 use super::pointer::Pointer;
+use super::watchdog::Concern;
 use super::{Policy, Prodding};
 use crate::host::Outcome;
 use crate::pad::{Author, PadRef, SectionNo, Seen};
