@@ -42,6 +42,7 @@ def submit(line: str) -> None:
 def main() -> None:
     tty.setraw(0)
     log("started", os.environ["SCRATCHPAD_RELAY"])
+    log("pid", str(os.getpid()))
     if MANNER == "asks":
         os.write(1, b"\x1b[?2004hRun the migration?\r\n 1. Yes\r\n 2. No")
         signal.pause()

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import random
+import signal
 import threading
 
 import pytest
@@ -198,3 +199,20 @@ def test_what_a_remote_agent_leaves_in_a_pipe_stays_unread(server, laptop):
         read.stdout.close()
         assert read.wait() == 0
     assert receipt(server, pad) != "read"
+
+
+def test_the_opener_is_told_of_an_exit_once_the_link_is_back(server, laptop, sshd):
+    pad = server.new_pad()
+    laptop.plain_agent("worker", pad, manner="idles")
+    server.json("pad", "post", pad, "--as", "lead", "--task-open", "--to", "worker", "--title", "t", "job")
+    until(lambda: laptop.json("relay")[0]["watching"][0]["tasks"], "the relay seeing its task")
+    sshd.network.down = True
+    sshd.network.cut()
+    until(lambda: "is down" in notes(laptop), "the laptop noticing")
+    os.kill(int(laptop.events("worker", "pid")[0]["text"]), signal.SIGKILL)
+    until(lambda: laptop.json("relay")[0]["agent"] == "exited", "the exit")
+
+    sshd.network.down = False
+    until(lambda: "T1 held up by worker: exited: SIGKILL" in titles(server, pad), "the notice")
+    told = server.run("pad", "post", pad, "--as", "lead", "--to", "worker", "--title", "t", "hello?")[2]
+    assert "cannot work now: worker, exited: SIGKILL" in told

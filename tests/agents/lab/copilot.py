@@ -1,0 +1,36 @@
+"""Copilot CLI, offline and signed out, with a model of the user's own."""
+
+import json
+import re
+from pathlib import Path
+
+from .chat import ChatHost
+from .host import node_modules
+
+NOT_TYPED = re.compile(r"<(current_datetime|system_reminder|system_notification|reminder)>.*?</\1>", re.S)
+
+
+class Copilot(ChatHost):
+    name = "copilot"
+    ready = r"\? help"
+    trust = r"Confirm folder trust"
+    permission = r"Do you want to run this command"
+
+    def command(self) -> list[str]:
+        return [str(next(node_modules().glob("@github/copilot-linux-*/copilot")))]
+
+    def prepare(self, home: Path, workdir: Path, base_url: str, *, trusted: bool, ask: bool) -> dict[str, str]:
+        (home / ".copilot").mkdir()
+        state = {"appTipShown": True, "trustedFolders": [str(workdir)] if trusted else []}
+        (home / ".copilot/config.json").write_text(json.dumps(state))
+        (home / ".copilot/settings.json").write_text(json.dumps({"banner": "never"}))
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{base_url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "made-up-key",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_ALLOW_ALL": "0" if ask else "1",
+        }
+
+    def typed(self, text: str) -> str:
+        return NOT_TYPED.sub("", text).strip()
