@@ -11,7 +11,7 @@ mod voucher;
 
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
 pub use message::{Order, Ranges, Reply, Request, Size};
-pub use report::{Ack, Due, HookEvent, Origin, OutputLimit, Report};
+pub use report::{Ack, Due, HookEvent, HookOrigin, Origin, OutputLimit, Process, Report, ToolChange};
 pub use state::{AgentState, Alert, Cause, Channel, Event, Exit, Failure, Hold, Notice, WaitingAt};
 pub use status::{Evidence, LastNudge, Membership, OwnedTask, PadState, Status, TaskState};
 pub use voucher::Vouched;

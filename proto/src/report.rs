@@ -38,6 +38,43 @@ pub enum HookEvent {
 pub struct Origin {
     /// The host's own name for the conversation that ran the command.
     pub conversation: Option<String>,
+    /// The command and its ancestors, nearest first, as far as they have the relay's address in their environment.
+    pub lineage: Vec<Process>,
+    /// The program that started the last of those. `None` if it cannot be seen, as in a sandbox.
+    pub started_by: Option<String>,
+    /// Only a hook has this.
+    pub hook: Option<HookOrigin>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    /// Its bare name, or that of the script if it is a runner such as `node`.
+    pub program: String,
+    /// Those of the hosts' `command_variable`s that it was started with.
+    pub host_variables: Vec<String>,
+    /// Its standard input is a terminal, and it has a controlling one.
+    pub has_terminal: bool,
+}
+
+/// What a host tells its hook about who is at work.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HookOrigin {
+    /// The host's name for the subagent whose event this is.
+    pub subagent: Option<String>,
+    pub tools: Option<ToolChange>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ToolChange {
+    Started {
+        /// The tool's name or its command has the word `scratchpad`.
+        names_scratchpad: bool,
+    },
+    /// None of this agent's or subagent's calls is running any more.
+    AllEnded,
+    /// The agent waits for a subagent whose events look like its own.
+    DelegationStarted,
+    DelegationEnded,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

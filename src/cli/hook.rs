@@ -42,10 +42,10 @@ fn hook_of(host: &str) -> Result<Hook> {
 /// Every failure is silence: the relay still has the wake, and types it when the turn ends.
 fn report(hook: &Hook, dir: Option<PathBuf>) -> Option<String> {
     // Read even outside `exec`, or the host would be writing to a closed pipe.
-    let input = read_input().filter(|input| !hook.is_from_subagent(input))?;
+    let input = read_input()?;
     let event = hook.event_in(&input);
-    let relay = OwnRelay::from_env()?.in_conversation(hook.conversation_in(&input));
-    // An event that the table does not name still tells which conversation this is.
+    let relay = OwnRelay::from_env()?.in_hook(hook.origin_in(&input), hook.conversation_in(&input));
+    // Any other event still tells which conversation this is, and whose tools run.
     let report = event.map_or(Report::Asked { pad: None }, Report::Hook);
     let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, report).ok()?);
     (event == Some(HookEvent::ToolFinished) && !due.is_empty()).then(|| hook.answer(&input, &pointer(&due)))

@@ -9,6 +9,7 @@ pub mod files;
 mod frames;
 pub mod journal;
 mod leftovers;
+mod lineage;
 mod own;
 pub mod receipts;
 pub mod ssh;
@@ -20,7 +21,7 @@ pub use connection::Connection;
 pub use files::{RelayFiles, relays_dir};
 pub use frames::Frames;
 pub use leftovers::leftovers;
-pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
+pub use own::{CONVERSATION_VARIABLE, HOST_VARIABLES, OwnRelay, RELAY_VARIABLE, due_in};
 pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
 
 use crate::pad::Seen;

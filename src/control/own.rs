@@ -5,20 +5,25 @@ use super::files::{MAIL, RelayFiles};
 use crate::pad::{PadRef, SectionNo};
 use crate::store::Store;
 use crate::sys::dir::Dir;
-use scratchpad_proto::{Ack, MAX_PAYLOAD, Origin, Reply, Report, Request, Vouched};
+use scratchpad_proto::{Ack, HookOrigin, MAX_PAYLOAD, Origin, Reply, Report, Request, Vouched};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub const RELAY_VARIABLE: &str = "SCRATCHPAD_RELAY";
 /// Names the variable in which the agent's host keeps its conversation's id.
 pub const CONVERSATION_VARIABLE: &str = "SCRATCHPAD_CONVERSATION_FROM";
+/// Lists the `command_variable` of every host, with commas between them.
+pub const HOST_VARIABLES: &str = "SCRATCHPAD_HOST_VARIABLES";
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct OwnRelay {
     socket: PathBuf,
     secret: String,
     conversation: Option<String>,
+    hook: Option<HookOrigin>,
+    lineage: OnceLock<Origin>,
 }
 
 impl OwnRelay {
@@ -27,12 +32,16 @@ impl OwnRelay {
         let address = std::env::var(RELAY_VARIABLE).ok().filter(|address| !address.is_empty())?;
         let (socket, secret) = address.rsplit_once('#').unwrap_or((&address, ""));
         let conversation = std::env::var(CONVERSATION_VARIABLE).and_then(std::env::var).ok();
-        Some(Self { socket: socket.into(), secret: secret.into(), conversation })
+        Some(Self { socket: socket.into(), secret: secret.into(), conversation, hook: None, lineage: OnceLock::new() })
     }
 
-    /// For a caller that was told the conversation in some other way, as a hook is.
-    pub fn in_conversation(self, id: Option<String>) -> Self {
-        Self { conversation: id.or(self.conversation), ..self }
+    pub fn in_hook(self, hook: HookOrigin, conversation: Option<String>) -> Self {
+        Self { hook: Some(hook), conversation: conversation.or(self.conversation), ..self }
+    }
+
+    /// For a server, which outlives the conversation that its environment names.
+    pub fn in_any_conversation(self) -> Self {
+        Self { conversation: None, ..self }
     }
 
     /// Its files in `store`, if it is running there.
@@ -44,7 +53,9 @@ impl OwnRelay {
         let files = self.files(store).ok_or_else(|| {
             io::Error::other(format!("the relay in {RELAY_VARIABLE} has ended, or serves a store other than this one"))
         })?;
-        let (nonce, origin) = (getrandom::u64()?, Origin { conversation: self.conversation.clone() });
+        let lineage = self.lineage.get_or_init(super::lineage::of_this_command).clone();
+        let origin = Origin { conversation: self.conversation.clone(), hook: self.hook.clone(), ..lineage };
+        let nonce = getrandom::u64()?;
         let request = Request::Report(Vouched::new(&self.secret, report, origin, super::unix_time(), nonce));
         let deadline = Instant::now() + PATIENCE;
         let reply = match Connection::open(&self.socket) {

@@ -2,7 +2,7 @@
 
 use super::template::placeholders;
 use super::{fill, require};
-use scratchpad_proto::HookEvent;
+use scratchpad_proto::{HookEvent, HookOrigin, ToolChange};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -11,13 +11,26 @@ use std::collections::BTreeMap;
 #[serde(deny_unknown_fields)]
 pub struct Hook {
     /// By the host's own name for each.
-    events: BTreeMap<String, HookEvent>,
+    events: BTreeMap<String, Event>,
+    /// Tools that run a subagent to its end, in a host whose events do not name the subagent.
+    #[serde(default)]
+    delegating_tools: Vec<String>,
     /// How the host's settings name a hook that runs `{command}`.
     entry: Value,
     #[serde(default)]
     input: InputFields,
     #[serde(default = "usual_output")]
     output: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Event {
+    ConversationStarted,
+    ToolStarted,
+    ToolFinished,
+    NoToolRunning,
+    TurnEnded,
 }
 
 /// JSON pointers into what the host sends.
@@ -27,11 +40,19 @@ struct InputFields {
     event: String,
     conversation: String,
     subagent: String,
+    tool: String,
+    command: String,
 }
 
 impl Default for InputFields {
     fn default() -> Self {
-        Self { event: "/hook_event_name".into(), conversation: "/session_id".into(), subagent: "/agent_id".into() }
+        Self {
+            event: "/hook_event_name".into(),
+            conversation: "/session_id".into(),
+            subagent: "/agent_id".into(),
+            tool: "/tool_name".into(),
+            command: "/tool_input/command".into(),
+        }
     }
 }
 
@@ -50,8 +71,18 @@ impl Hook {
         fill(&self.entry, &[("{command}", Self::command(host).into())])
     }
 
+    pub fn has_event(&self, name: &str) -> bool {
+        self.events.contains_key(name)
+    }
+
+    /// `None` also for an event that only tells whose tools run.
     pub fn event_named(&self, name: &str) -> Option<HookEvent> {
-        self.events.get(name).copied()
+        match self.events.get(name)? {
+            Event::ConversationStarted => Some(HookEvent::ConversationStarted),
+            Event::ToolFinished => Some(HookEvent::ToolFinished),
+            Event::TurnEnded => Some(HookEvent::TurnEnded),
+            Event::ToolStarted | Event::NoToolRunning => None,
+        }
     }
 
     pub fn event_in(&self, input: &Value) -> Option<HookEvent> {
@@ -62,8 +93,22 @@ impl Hook {
         input.pointer(&self.input.conversation)?.as_str().map(str::to_owned)
     }
 
-    pub fn is_from_subagent(&self, input: &Value) -> bool {
-        input.pointer(&self.input.subagent).is_some_and(|id| !id.is_null())
+    pub fn origin_in(&self, input: &Value) -> HookOrigin {
+        let text = |pointer: &str| input.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+        let (tool, command) = (text(&self.input.tool), text(&self.input.command));
+        let delegates = self.delegating_tools.iter().any(|name| name == tool);
+        let tools = self.events.get(text(&self.input.event)).and_then(|event| match event {
+            Event::ToolStarted if delegates => Some(ToolChange::DelegationStarted),
+            Event::ToolStarted => Some(ToolChange::Started {
+                names_scratchpad: [tool, command].iter().any(|it| it.contains("scratchpad")),
+            }),
+            Event::ToolFinished => delegates.then_some(ToolChange::DelegationEnded),
+            Event::NoToolRunning | Event::TurnEnded => Some(ToolChange::AllEnded),
+            // Compaction is such a start too, and comes in the middle of a turn.
+            Event::ConversationStarted => None,
+        });
+        let subagent = input.pointer(&self.input.subagent).filter(|id| !id.is_null()).map(Value::to_string);
+        HookOrigin { subagent, tools }
     }
 
     /// What to print so that the host shows `pointer` to its model: JSON, or plain text if the template is a string.
@@ -83,9 +128,9 @@ impl Hook {
         )?;
         require(!self.events.is_empty(), "hook.events is empty; name at least one of the host's events")?;
         require(placeholders(&self.entry) == ["{command}"], "hook.entry must have the string \"{command}\", once")?;
-        let InputFields { event, conversation, subagent } = &self.input;
+        let InputFields { event, conversation, subagent, tool, command } = &self.input;
         require(
-            [event, conversation, subagent].iter().all(|pointer| pointer.starts_with('/')),
+            [event, conversation, subagent, tool, command].iter().all(|pointer| pointer.starts_with('/')),
             "hook.input takes JSON pointers, which start with `/`",
         )?;
         require(

@@ -24,7 +24,7 @@ use crate::pad::time::duration;
 use prompt::Prompt;
 use scratchpad_proto::OutputLimit;
 use serde::Deserialize;
-use std::{path::Path, time::Duration};
+use std::{collections::BTreeSet, path::Path, time::Duration};
 
 /// Programs that run the agent named by a later argument.
 const RUNNERS: [&str; 8] = ["node", "npx", "bun", "bunx", "deno", "pnpx", "env", "nice"];
@@ -35,6 +35,8 @@ pub struct Host {
     #[serde(skip)]
     pub name: String,
     pub commands: Vec<String>,
+    /// A variable that it sets for the commands that it runs, and not for its own processes.
+    pub command_variable: Option<String>,
     pub prompt: Prompt,
     pub busy_states: Vec<String>,
     pub dialog_states: Vec<String>,
@@ -65,6 +67,7 @@ impl Default for Host {
         Self {
             name: String::new(),
             commands: Vec::new(),
+            command_variable: None,
             prompt: Prompt::default(),
             busy_states: Vec::new(),
             dialog_states: Vec::new(),
@@ -121,6 +124,10 @@ impl Host {
         ] {
             require(!signs.contains(&String::new()), &format!("{key} has an empty text; take it out"))?;
         }
+        require(
+            self.command_variable.as_deref().is_none_or(|name| is_variable_name(name) && !name.contains(',')),
+            "command_variable must be a variable's bare name",
+        )?;
         require(self.paste_limit > 0, "paste_limit must be above 0")?;
         require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
         self.resume.iter().try_for_each(Resume::check)?;
@@ -166,8 +173,15 @@ impl Hosts {
 
     /// The host that a command line starts.
     pub fn started_by(&self, command: &[String]) -> Option<&Host> {
-        let program = program_name(command.get(program_index(command))?);
+        self.with_program(program_name(command.get(program_index(command))?))
+    }
+
+    pub fn with_program(&self, program: &str) -> Option<&Host> {
         self.iter().find(|host| host.commands.iter().any(|name| name == program))
+    }
+
+    pub fn command_variables(&self) -> BTreeSet<String> {
+        self.iter().filter_map(|host| host.command_variable.clone()).collect()
     }
 }
 

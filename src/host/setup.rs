@@ -79,7 +79,7 @@ impl SettingsFile {
     fn check(&self, hook: Option<&Hook>) -> Result<(), String> {
         for event in &self.hooks {
             require(
-                hook.is_some_and(|hook| hook.event_named(event).is_some()),
+                hook.is_some_and(|hook| hook.has_event(event)),
                 &format!("setup.settings.hooks has {event:?}, which `hook.events` must name too"),
             )?;
         }

@@ -107,7 +107,7 @@ impl ServerHandler for Server {
 pub async fn serve_stdio(store: Store) -> Result<()> {
     let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
         .with_max_line_length(request_limit(store.config()).max(LONGEST_LINE));
-    match Server::new(store, OwnRelay::from_env()).serve(transport).await {
+    match Server::new(store, OwnRelay::from_env().map(OwnRelay::in_any_conversation)).serve(transport).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|cause| Error::plain(cause.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(cause) => Err(Error::plain(format!("the MCP handshake failed: {cause}"))),

@@ -6,6 +6,9 @@ use super::{Ops, Remark};
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef};
 
+pub(super) const STRANGER: &str = "this command seems to come from a subagent, a nested agent or another terminal, \
+                                   and not from the agent under `scratchpad exec`";
+
 /// Who runs a command in one pad, or outside any.
 #[derive(Clone, Debug)]
 pub struct Identity {
@@ -35,6 +38,13 @@ impl Ops {
         Identity { given: earlier.given.clone(), ack }
     }
 
+    /// Whether a stranger is using one of the agent's names.
+    pub(super) fn borrows(&self, who: &Identity, name: &Author) -> bool {
+        let is_agents = |ack: &Ack| ack.authors.iter().chain(&ack.name).any(|own| own == name.as_str());
+        // A subagent may have started since `who` was found out.
+        who.ack.iter().chain(&self.last_ack()).any(|ack| ack.is_stranger && is_agents(ack))
+    }
+
     fn ask_about(&self, pad: Option<&PadRef>) -> Option<Ack> {
         self.report(Report::Asked { pad: pad.map(PadRef::to_string) }).ok()
     }
@@ -47,7 +57,10 @@ impl Identity {
 
     /// For a command that cannot do without a name.
     pub fn author(&self) -> Result<Author> {
-        self.name().ok_or_else(|| Error::plain("say who you are: pass --as NAME or set SCRATCHPAD_AUTHOR"))
+        self.name().ok_or_else(|| {
+            let why = if self.is_stranger() { format!("{STRANGER}, so ") } else { String::new() };
+            Error::plain(format!("{why}say who you are: pass --as NAME or set SCRATCHPAD_AUTHOR"))
+        })
     }
 
     pub(super) fn given(&self) -> Option<&Author> {
@@ -65,12 +78,6 @@ impl Identity {
     /// The command only inherited the agent's environment.
     pub fn is_stranger(&self) -> bool {
         self.ack.as_ref().is_some_and(|ack| ack.is_stranger)
-    }
-
-    /// Whether a stranger is using one of the agent's names.
-    pub(super) fn borrows(&self, name: &Author) -> bool {
-        let is_agents = |ack: &Ack| ack.authors.iter().chain(&ack.name).any(|own| own == name.as_str());
-        self.is_stranger() && self.ack.as_ref().is_some_and(is_agents)
     }
 
     fn default_name(&self) -> Option<Author> {

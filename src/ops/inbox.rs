@@ -2,7 +2,8 @@
 
 use scratchpad_proto::Report;
 
-use super::Ops;
+use super::identity::STRANGER;
+use super::{Ops, Remark};
 use crate::control::due_in;
 use crate::error::{Error, Result};
 use crate::pad::{PadRef, SectionNo};
@@ -14,7 +15,13 @@ impl Ops {
     /// What the relay would point at. `None` without a relay.
     pub fn due(&self) -> Option<Result<Pointers>> {
         let relay = self.relay.as_ref()?;
-        let asked = self.report(Report::Asked { pad: None }).map(|ack| due_in(&ack));
+        let ack = self.report(Report::Asked { pad: None });
+        if ack.as_ref().is_ok_and(|ack| ack.is_stranger) {
+            (self.on_remark)(Remark::Note(format!(
+                "{STRANGER}, so the agent's pads are left out; pass --as NAME for yours"
+            )));
+        }
+        let asked = ack.map(|ack| due_in(&ack));
         Some(asked.or_else(|cause| relay.published_due().ok_or_else(|| Error::io("cannot ask your relay", cause))))
     }
 

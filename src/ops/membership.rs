@@ -5,13 +5,12 @@ use std::io;
 
 use scratchpad_proto::{Ack, Report};
 
+use super::identity::STRANGER;
 use super::{Identity, Ops, Remark};
 use crate::control::to_ranges;
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Shown;
-
-const STRANGER: &str = "this command only inherited the environment of an agent under `scratchpad exec`";
 
 impl Ops {
     /// Says whether a relay now wakes the agent for the pad.
@@ -42,7 +41,7 @@ impl Ops {
     }
 
     pub(super) fn mark(&self, pad: &PadRef, who: &Identity, reader: &Author, shown: &Shown) {
-        if !who.borrows(reader) {
+        if !self.borrows(who, reader) {
             self.store.mark_read(pad, reader, shown);
         }
     }
@@ -69,10 +68,14 @@ impl Ops {
             Ok(Ack { is_stranger: false, authors, .. }) => {
                 return authors.iter().filter_map(|name| name.parse().ok()).collect();
             }
-            Ok(_) => joining.map(|_| Remark::Note(format!("{STRANGER}, so its relay will not wake you for {pad}"))),
-            Err(cause) => Some(nobody_listens(pad, joining, &cause)),
+            Ok(_) => Remark::Note(format!(
+                "{STRANGER}, so its relay will not wake you for {pad}, and what is unread for the agent stays unread"
+            )),
+            Err(cause) => nobody_listens(pad, joining, &cause),
         };
-        remark.filter(|_| !std::mem::replace(&mut self.memory().has_said_not_joined, true)).map(&self.on_remark);
+        if !std::mem::replace(&mut self.memory().has_said_not_joined, true) {
+            (self.on_remark)(remark);
+        }
         Vec::new()
     }
 }

@@ -59,7 +59,7 @@ fn a_stranger_has_no_name_and_nothing_due() {
     let (ops, pad, remarks, _folder) = stranger();
     assert_eq!(ops.identify(Some(&pad), None).name(), None);
     assert_eq!([ops.news(), ops.due().unwrap().unwrap()], [[], []]);
-    assert_eq!(remarks.try_iter().count(), 0);
+    assert_eq!(remarks.try_iter().count(), 1);
 }
 
 #[test]

@@ -15,7 +15,7 @@ impl Ops {
 
     pub fn post(&self, who: &Identity, request: &PostRequest) -> Result<Posted> {
         let PostRequest { pad, author, password, .. } = request;
-        if who.borrows(author) {
+        if self.borrows(who, author) {
             // A name without a read mark counts as having read all up to its last post, so the agent gets one first.
             self.store.authorize(pad, password.as_deref())?;
             self.store.mark_read(pad, author, &Shown::default());

@@ -22,6 +22,7 @@ mod signals;
 mod sources;
 pub mod stand_in;
 mod start;
+mod subagents;
 
 pub use start::{Options, run};
 

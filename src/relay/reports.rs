@@ -1,6 +1,7 @@
 //! A command's report as events for the session, and the answer to it.
 
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::pad::{PadRef, SectionNo, Seen};
 use crate::wake::Event;
 use scratchpad_proto::{Ack, Due, Membership, Report};
@@ -51,6 +52,12 @@ pub fn ack(report: &Report, before: &[Membership], after: &[Membership]) -> Ack 
         due: to_due(due.into_iter()),
         ..Ack::default()
     }
+}
+
+/// It has the agent's names, so that the command leaves their read marks alone. The stranger's host is not known.
+pub fn ack_to_stranger(report: &Report, memberships: &[Membership]) -> Ack {
+    let Ack { authors, .. } = ack(report, memberships, memberships);
+    Ack { is_stranger: true, authors, output: Host::default().output_limit(), ..Ack::default() }
 }
 
 pub fn to_due(pads: impl Iterator<Item = (impl ToString, SectionNo)>) -> Vec<Due> {

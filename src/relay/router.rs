@@ -5,6 +5,8 @@ use super::detach::Caller;
 use super::errands::Errands;
 use super::feed::{Feed, post_notice};
 use super::frontend::{Frontend, Input};
+use super::identity::{Stranger, Strangers};
+use super::launch::Owner;
 use super::outcomes::Outcomes;
 use super::port::{Asker, Call, Port};
 use super::publisher::Publisher;
@@ -41,6 +43,7 @@ pub struct Parts {
     pub store: Store,
     /// The name that the agent was launched under.
     pub author: Option<Author>,
+    pub strangers: Strangers,
     pub session: Session,
     pub child: Child,
     pub frontend: Frontend,
@@ -56,6 +59,7 @@ enum Found {
     Conversation(Option<String>),
     Outcome { conversation: Option<String>, outcome: Option<Outcome> },
     Order { order: Order, client: Token, is_from_agent: bool, conversation: Option<String> },
+    Report { asker: Asker, report: Report, owner: Owner },
     IsStandstill(bool),
     Posted(Result<()>),
 }
@@ -364,10 +368,7 @@ impl Relay {
         let reply = match call {
             Call::Status => Reply::Status(Box::new(self.status())),
             Call::Screen => Reply::Screen(self.parts.session.screen().text()),
-            Call::Report { report, origin } => match self.take_report(&report, origin) {
-                Ok(ack) => Reply::Ack(ack),
-                Err(error) => return self.parts.port.refuse(asker, error.to_string()),
-            },
+            Call::Report { report, origin } => return self.take_report(asker, report, origin),
             Call::Order { order, client, pid } => {
                 // After a restart's SIGTERM, it would be too late to see which file the agent has open.
                 let find = self.conversation_finder();
@@ -383,12 +384,38 @@ impl Relay {
         self.parts.port.answer(asker, reply);
     }
 
-    fn take_report(&mut self, report: &Report, origin: Origin) -> Result<Ack> {
-        let launcher = self.parts.child.launcher();
-        let is_news = |id: &String| Some(id.as_str()) != launcher.conversation();
-        if let Some((id, conversations)) = origin.conversation.filter(is_news).zip(launcher.conversations()) {
-            self.errands.start(move || Found::Conversation(conversations.root_of(&id)));
+    fn take_report(&mut self, asker: Asker, report: Report, origin: Origin) {
+        // Only a sandbox hides a nested agent from its own commands.
+        let agent_pid = self.running_pid().filter(|_| origin.started_by.is_none());
+        let Parts { strangers, session, child, .. } = &mut self.parts;
+        let (stranger, launcher) = (strangers.judge(&origin, session.host(), Instant::now()), child.launcher());
+        let is_news = |id: &String| stranger.is_none() && Some(id.as_str()) != launcher.conversation();
+        match origin.conversation.filter(is_news).zip(launcher.conversations()) {
+            Some((id, conversations)) => self.errands.start(move || Found::Report {
+                asker: asker.clone(),
+                report: report.clone(),
+                owner: conversations.owner_of(&id, agent_pid),
+            }),
+            None => self.answer_report(asker, &report, stranger),
         }
+    }
+
+    fn answer_report(&mut self, asker: Asker, report: &Report, stranger: Option<Stranger>) {
+        let ack = match stranger {
+            Some(stranger) => {
+                tracing::info!("ignored a stranger's report: {stranger:?}");
+                Ok(reports::ack_to_stranger(report, &self.parts.session.snapshot().memberships))
+            }
+            None => self.apply_report(report),
+        };
+        let name = self.parts.author.as_ref().map(Author::to_string);
+        match ack {
+            Ok(ack) => self.parts.port.answer(asker, Reply::Ack(Ack { name, ..ack })),
+            Err(error) => self.parts.port.refuse(asker, error.to_string()),
+        }
+    }
+
+    fn apply_report(&mut self, report: &Report) -> Result<Ack> {
         let before = self.parts.session.snapshot().memberships;
         let for_hook: Vec<_> =
             reports::events(report, &before)?.into_iter().flat_map(|event| self.handle(event)).collect();
@@ -396,7 +423,6 @@ impl Relay {
         self.take_scans();
         let mut ack = reports::ack(report, &before, &self.parts.session.snapshot().memberships);
         ack.due.extend(for_hook);
-        ack.name = self.parts.author.as_ref().map(Author::to_string);
         ack.output = self.parts.session.host().map_or_else(|| Host::default().output_limit(), Host::output_limit);
         Ok(ack)
     }
@@ -438,9 +464,12 @@ impl Relay {
         Ok(())
     }
 
+    fn running_pid(&self) -> Option<i32> {
+        Some(self.parts.child.process()).filter(|process| process.status().is_none()).map(|process| process.pid())
+    }
+
     fn conversation_finder(&self) -> impl Fn() -> Option<String> + Send + Sync + use<> {
-        let process = Some(self.parts.child.process()).filter(|process| process.status().is_none());
-        let (conversations, pid) = (self.parts.child.launcher().conversations(), process.map(|process| process.pid()));
+        let (conversations, pid) = (self.parts.child.launcher().conversations(), self.running_pid());
         move || conversations.as_ref()?.open_in(pid?)
     }
 
@@ -471,6 +500,15 @@ impl Relay {
                 self.parts.child.found_conversation(conversation);
                 let obeyed = if is_from_agent { Err(Error::plain(OPERATOR_ONLY)) } else { self.obey(order, client) };
                 obeyed.unwrap_or_else(|error| self.parts.port.refuse(Asker::Socket(client), error.to_string()));
+            }
+            Found::Report { asker, report, owner } => {
+                let (conversation, stranger) = match owner {
+                    Owner::Agent(conversation) => (conversation, None),
+                    Owner::Subagent(conversation) => (Some(conversation), Some(Stranger::Subagent)),
+                    Owner::NestedAgent => (None, Some(Stranger::NestedAgent)),
+                };
+                self.parts.child.found_conversation(conversation);
+                self.answer_report(asker, &report, stranger);
             }
             Found::IsStandstill(true) => drop(self.handle(Event::Standstill)),
             Found::IsStandstill(false) | Found::Posted(Ok(())) => {}
@@ -590,6 +628,7 @@ impl Relay {
         match self.parts.child.advance(self.parts.poll.registry(), Instant::now()) {
             Some(Restart::Done) => {
                 self.parts.frontend.agent_restarted();
+                self.parts.strangers.agent_restarted();
                 self.handle(Event::Restarted);
                 self.parts.port.answer_waiting(&Reply::Done);
             }

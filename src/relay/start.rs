@@ -4,6 +4,7 @@ use super::child::{AgentProcess, Child, Recording};
 use super::detach::Caller;
 use super::feed::Feed;
 use super::frontend::{Frontend, Terminal};
+use super::identity::Strangers;
 use super::launch::{LaunchFolder, Launcher, Start};
 use super::port::{Port, Secret};
 use super::publisher::{Presence, Publisher};
@@ -79,7 +80,8 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
     let (presence, listener) = Presence::create(&store, &status)?;
     let secret = Secret::new()?;
     let (address, folder) = (secret.address(&presence.files().socket()), LaunchFolder::of(&presence.files().id));
-    let mut launcher = Launcher::new(options.command, options.host.clone(), options.plain, &store, address, folder);
+    let mut launcher =
+        Launcher::new(options.command, options.host.clone(), &config.hosts, options.plain, &store, address, folder);
     let start = match &options.earlier {
         Some(earlier) if earlier.conversation.is_some() => Start::Again,
         _ if options.name.is_some() || detached || options.max_restarts > 0 => Start::Traceable,
@@ -101,7 +103,7 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
     let unstyled = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let outset = Outset {
         size,
-        hosts: config.hosts,
+        hosts: config.hosts.clone(),
         named: options.host,
         learned: earlier.learned,
         unstyled,
@@ -124,6 +126,7 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
         feed: Feed::new(store.clone(), options.wake_for, mail_path, poll.registry()).map_err(cannot_start)?,
         publisher: Publisher::new(store.clone(), presence, status, record, config.notify_command),
         author: options.author,
+        strangers: Strangers::new(config.hosts),
         poll,
         signals,
         store,

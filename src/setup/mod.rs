@@ -78,7 +78,7 @@ impl<'a> Installer<'a> {
 
     /// Whether `setup` would add a hook that tells of a new conversation.
     pub fn lacks_conversation_hook(&self) -> bool {
-        !self.has_all(&self.hooks(|event| event == HookEvent::ConversationStarted))
+        !self.has_all(&self.hooks(|event| event == Some(HookEvent::ConversationStarted)))
     }
 
     /// A warning, if the installed rules approve more than pads.
@@ -101,13 +101,13 @@ impl<'a> Installer<'a> {
         stamp::stamped(&rules.text.replace("{approvals}", &self.approvals().join("\n")))
     }
 
-    fn hooks(&self, is_wanted: impl Fn(HookEvent) -> bool) -> Vec<Entry> {
+    fn hooks(&self, is_wanted: impl Fn(Option<HookEvent>) -> bool) -> Vec<Entry> {
         let (Some(settings), Some(hook)) = (&self.table.settings, &self.host.hook) else { return Vec::new() };
         let entry = |event: &String| {
             let list = settings.hooks_at.split('.').chain([event.as_str()]);
             Entry::new(list, hook.entry(&self.host.name), Some(Hook::command(&self.host.name)))
         };
-        settings.hooks.iter().filter(|name| hook.event_named(name).is_some_and(&is_wanted)).map(entry).collect()
+        settings.hooks.iter().filter(|name| is_wanted(hook.event_named(name))).map(entry).collect()
     }
 
     fn has_all(&self, entries: &[Entry]) -> bool {

@@ -18,6 +18,7 @@ mod reading;
 mod receipts;
 mod restarts;
 mod scheduling;
+mod strangers;
 mod streams;
 mod submitting;
 mod watching;

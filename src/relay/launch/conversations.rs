@@ -2,13 +2,23 @@
 
 use super::resume::{ID, UUID_LENGTH, is_id};
 use crate::host::Resume;
+use crate::sys::peer;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 const LONGEST_FIRST_LINE: u64 = 1 << 20;
 /// A package manager's launcher and a shim may stand between the relay and the host.
-const GENERATIONS: u8 = 3;
+const GENERATIONS: usize = 3;
+
+/// Whose conversation a command says that it is in.
+pub enum Owner {
+    /// With the conversation to resume, unless the command gave no proper id.
+    Agent(Option<String>),
+    /// One of the agent's, in this conversation.
+    Subagent(String),
+    NestedAgent,
+}
 
 #[derive(Clone)]
 pub struct Conversations {
@@ -26,20 +36,48 @@ impl Conversations {
 
     /// The conversation whose file the agent has open and wrote last. `None` at once for a host that keeps none open.
     pub fn open_in(&self, agent_pid: i32) -> Option<String> {
-        let pattern = glob::Pattern::new(&self.pattern("*").filter(|_| self.keeps_file_open)?).ok()?;
-        let files = crate::sys::peer::open_files(agent_pid, GENERATIONS);
-        let stored = files.into_iter().filter(|file| pattern.matches_path(file));
-        let newest = stored.max_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok())?;
-        let stem = newest.file_stem()?.to_str()?;
-        let own = stem.get(stem.len().checked_sub(UUID_LENGTH)?..).filter(|id| is_id(id));
-        self.root_in(&newest).or(own.map(str::to_owned))
+        let files = self.open_files(agent_pid).into_iter();
+        self.conversation_of(&files.max_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok())?)
     }
 
-    /// The conversation to resume for `id`, or `None` if that text is no id.
     /// A subagent has an id and a file of its own, and cannot be resumed by itself.
-    pub fn root_of(&self, id: &str) -> Option<String> {
+    /// With `agent_pid`, a conversation is a nested agent's if the agent has only others open.
+    pub fn owner_of(&self, id: &str, agent_pid: Option<i32>) -> Owner {
+        if !is_id(id) {
+            return Owner::Agent(None);
+        }
         let file = self.root_pointer.as_ref().and_then(|_| self.stored_file(id));
-        is_id(id).then(|| file.and_then(|file| self.root_in(&file)).unwrap_or_else(|| id.into()))
+        let root = file.and_then(|file| self.root_in(&file)).unwrap_or_else(|| id.into());
+        let open = agent_pid.map(|pid| self.open_files(pid)).unwrap_or_default();
+        if !open.is_empty() && !open.iter().any(|file| self.conversation_of(file).as_ref() == Some(&root)) {
+            Owner::NestedAgent
+        } else if root == id {
+            Owner::Agent(Some(root))
+        } else {
+            Owner::Subagent(root)
+        }
+    }
+
+    /// Those of the first generation that has any open. The files of a later one are a nested agent's.
+    fn open_files(&self, agent_pid: i32) -> Vec<PathBuf> {
+        let pattern = self.pattern("*").filter(|_| self.keeps_file_open);
+        let Some(pattern) = pattern.and_then(|pattern| glob::Pattern::new(&pattern).ok()) else { return Vec::new() };
+        let mut generation = vec![agent_pid];
+        for _ in 0..=GENERATIONS {
+            let files = generation.iter().copied().flat_map(peer::open_files);
+            let stored: Vec<_> = files.filter(|file| pattern.matches_path(file)).collect();
+            if !stored.is_empty() {
+                return stored;
+            }
+            generation = generation.into_iter().flat_map(peer::children).collect();
+        }
+        Vec::new()
+    }
+
+    fn conversation_of(&self, file: &Path) -> Option<String> {
+        let stem = file.file_stem()?.to_str()?;
+        let own = stem.get(stem.len().checked_sub(UUID_LENGTH)?..).filter(|id| is_id(id));
+        self.root_in(file).or(own.map(str::to_owned))
     }
 
     pub fn stored_file(&self, id: &str) -> Option<PathBuf> {

@@ -7,15 +7,16 @@ mod folder;
 mod resume;
 mod settings;
 
-pub use conversations::Conversations;
+pub use conversations::{Conversations, Owner};
 pub use folder::LaunchFolder;
 
-use crate::control::{CONVERSATION_VARIABLE, RELAY_VARIABLE, relays_dir};
+use crate::control::{CONVERSATION_VARIABLE, HOST_VARIABLES, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
-use crate::host::{Adapter, Host, Launch, Resume, program_index};
+use crate::host::{Adapter, Host, Hosts, Launch, Resume, program_index};
 use crate::setup::Installer;
 use crate::store::Store;
 use arguments::Argument;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -53,6 +54,8 @@ pub struct Launcher {
     words: Vec<String>,
     host: Option<Host>,
     plain: bool,
+    /// The `command_variable` of every host.
+    host_variables: BTreeSet<String>,
     access: RelayAccess,
     conversation: Option<String>,
     additions: Additions,
@@ -62,6 +65,7 @@ impl Launcher {
     pub fn new(
         words: Vec<String>,
         host: Option<Host>,
+        hosts: &Hosts,
         plain: bool,
         store: &Store,
         address: String,
@@ -71,13 +75,15 @@ impl Launcher {
             vec![(RELAY_VARIABLE, address), ("SCRATCHPAD_DIR", store.location().to_string_lossy().into())];
         let conversation_variable = host.as_ref().and_then(|host| host.resume.as_ref()?.variable.clone());
         variables.extend(conversation_variable.map(|name| (CONVERSATION_VARIABLE, name)));
+        let host_variables = hosts.command_variables();
+        variables.push((HOST_VARIABLES, crate::pad::join(&host_variables, ",")));
         let access = RelayAccess {
             variables,
             writable: vec![store.projects_dir(), relays_dir(store)],
             is_remote: store.remote().is_some(),
             folder,
         };
-        Self { words, host, plain, access, conversation: None, additions: Additions::default() }
+        Self { words, host, plain, host_variables, access, conversation: None, additions: Additions::default() }
     }
 
     /// The command as the operator gave it.
@@ -146,6 +152,10 @@ impl Launcher {
         }
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).env_remove(CONVERSATION_VARIABLE).envs(self.access.variables.iter().cloned());
+        // An agent that another agent launches with `exec` is its own, and must not look like that one's command.
+        for name in self.host_variables.iter().chain(self.resume().and_then(|resume| resume.variable.as_ref())) {
+            command.env_remove(name);
+        }
         command.envs(self.additions.environment.iter().cloned());
         self.put_self_on_path(&mut command)?;
         Ok(command)
