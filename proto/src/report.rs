@@ -52,7 +52,7 @@ pub struct Process {
     pub program: String,
     /// Those of the hosts' `command_variable`s that it was started with.
     pub host_variables: Vec<String>,
-    /// Its standard input is a terminal, and it has a controlling one.
+    /// It has a controlling terminal and, where that can be seen, a terminal as its standard input.
     pub has_terminal: bool,
 }
 

@@ -33,7 +33,7 @@ pub fn of_this_command() -> Origin {
         host_variables: names.split(',').filter(|name| value(environment, name).is_some()).map(Into::into).collect(),
         has_terminal: peer::has_terminal(*pid),
     };
-    let started_by = above.first().map(|(pid, _)| program(*pid).unwrap_or_default());
+    let started_by = above.first().and_then(|(pid, _)| program(*pid));
     Origin { lineage: heirs.iter().map(describe).collect(), started_by, ..Origin::default() }
 }
 

@@ -12,6 +12,9 @@ from lab import HOSTS, Call, Host, Json, Lab, Model, Run, Step, until
 from lab.codex import Codex
 from lab.host import Response, serve
 from lab.keys import ENTER
+from test_mcp import ALLOW, TOOL_PREFIX, connect
+
+Nest = Callable[[Lab, str, list[Step]], tuple[str, Model]]
 
 NOTE = "not from the agent"
 HEADLESS = {
@@ -41,7 +44,7 @@ class ThreadedCodex(Codex):
 
 
 @pytest.fixture
-def nest() -> Iterator[Callable[[Lab, str, list[Step]], tuple[str, Model]]]:
+def nest() -> Iterator[Nest]:
     """Gives the command that runs a second agent through some steps, and that agent's model."""
     with ExitStack() as cleanup:
 
@@ -90,7 +93,7 @@ def start_held(lab: Lab, *arguments: str) -> str:
 @pytest.mark.crowd(2)
 @pytest.mark.parametrize("kind", ["same", "other"])
 def test_a_nested_agent_takes_neither_the_mail_nor_the_restart(
-    lab: Lab, nest: Callable[[Lab, str, list[Step]], tuple[str, Model]], kind: str
+    lab: Lab, nest: Nest, kind: str
 ) -> None:
     name = lab.host.name if kind == "same" else {"claude": "codex", "codex": "gemini", "gemini": "claude"}[lab.host.name]
     steps: list[Step] = [Run("true")]
@@ -111,6 +114,38 @@ def test_a_nested_agent_takes_neither_the_mail_nor_the_restart(
     lab.scratchpad("relay", "restart", str(lab.relay()["pid"]))
     assert_untouched(lab, secret)
     assert "task 0 please" in lab.model.requests[-1]
+
+
+@pytest.mark.crowd(2)
+@pytest.mark.hosts("codex")
+def test_a_codex_inside_codexs_sandbox_leaves_the_mail(lab: Lab, nest: Nest) -> None:
+    steps: list[Step] = []
+    command, child = nest(lab, "codex", steps)
+    network = "sandbox_workspace_write.network_access=true"
+    other_pad = start_held(lab, "-c", network)
+    steps.append(Run(meddle(lab, other_pad)))
+    secret = lab.post()
+    # In there it can build no sandbox of its own, and write no home but one in the project.
+    command = command.replace("workspace-write", "danger-full-access")
+    lab.have_run(lab.terminals[-1], f"mkdir inner; cp ~/.codex/config.toml inner; CODEX_HOME=$PWD/inner {command}")
+    assert child.has_read(secret), child.outputs
+    assert child.has_read(NOTE)
+    lab.await_prompt()
+    assert_untouched(lab, secret)
+
+
+@pytest.mark.crowd(2)
+@pytest.mark.hosts("claude")
+def test_a_nested_agents_mcp_server_leaves_the_mail(lab: Lab, nest: Nest) -> None:
+    connect(lab)
+    start_held(lab)
+    read = Call(f"{TOOL_PREFIX['claude']}pad_read", {"ref": lab.pad, "author": "worker"})
+    (command, child), secret = nest(lab, "claude", [read]), lab.post()
+    lab.have_run(lab.terminals[-1], f"{command} {shlex.join(ALLOW['claude'])}")
+    assert child.has_read(secret), child.outputs
+    assert child.has_read(NOTE)
+    lab.await_prompt()
+    assert_untouched(lab, secret)
 
 
 def test_a_subagent_leaves_the_mail(new_lab: Callable[..., Lab], host: Host) -> None:
@@ -149,7 +184,7 @@ def test_a_person_in_a_tmux_that_the_agent_started_leaves_the_mail(lab: Lab) -> 
     secret, tmux = lab.post(), ["tmux", "-S", str(lab.root / "tmux")]
     lab.have_run(lab.terminals[-1], shlex.join([*tmux, "new-session", "-d"]))
     person = lab.open([*tmux, "attach"], columns=200)
-    person.expect(r"[#$] ")
+    person.expect(r"project[#$]")
     person.submit(meddle(lab, other_pad))
     person.expect(secret)
     person.expect(NOTE)
@@ -177,7 +212,7 @@ def test_codex_is_still_the_agent_in_another_conversation(lab: Lab, command: str
     lab.have_run(terminal, "scratchpad inbox")
     lab.await_prompt()
     terminal.press(command, ENTER)
-    until(lambda: terminal.shows("codex resume|[Ff]orked"), "the other conversation")
+    until(lambda: terminal.shows("[Ff]orked") or not terminal.shows("task 0"), "the other conversation")
     lab.wake()
     assert not lab.model.has_read(NOTE)
     assert not lab.relay()["watching"][0]["unread"]

@@ -73,7 +73,7 @@ fn an_agent_that_an_agent_launches_with_exec_is_its_own() {
     let (inner, pad) = (Agent::new(&scene.home, "codex", Layout::Codex), scene.home.pad());
     let variables = format!("CLAUDE_CODE_SESSION_ID={OWN} CODEX_THREAD_ID={OTHER}");
     scene.agent.sh(&format!("{variables} scratchpad exec --detach --name inner -- {inner}")).ok();
-    assert_lacks(&inner.sh(&format!("scratchpad pad join {pad} --as inner")).err, NOTE);
+    assert_lacks(&inner.sh(&format!("scratchpad pad join {pad} --as me")).err, NOTE);
     scene.home.post(&pad);
     assert_eq!(inner.await_prompts(1), [nudge(&pad, 1)]);
     scene.expect_nothing_typed();

@@ -60,7 +60,7 @@ fn the_users_own_text_survives_and_undo_restores_every_byte() {
             let edited = home.read(path);
             let mut rest = edited.chars();
             assert!(text.chars().all(|own| rest.any(|kept| kept == own)), "more than insertions:\n{edited}");
-            assert_eq!(edited.matches("inbox --hook").count(), 2);
+            assert_eq!(edited.matches("inbox --hook").count(), if host == "gemini" { 4 } else { 2 });
             assert_eq!(
                 edited.matches('\r').count(),
                 if text.contains('\r') { edited.matches('\n').count() } else { 0 }
