@@ -21,4 +21,5 @@ mod scheduling;
 mod strangers;
 mod streams;
 mod submitting;
+mod supervision;
 mod watching;
