@@ -8,7 +8,7 @@ use sha2::Sha256;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Vouched {
     report: Report,
-    origin: Origin,
+    origin: Box<Origin>,
     /// Unix seconds. With the nonce, it lets a relay refuse a copy of an earlier report.
     pub ts: u64,
     pub nonce: u64,
@@ -17,14 +17,14 @@ pub struct Vouched {
 
 impl Vouched {
     pub fn new(secret: &str, report: Report, origin: Origin, ts: u64, nonce: u64) -> Self {
-        let mut vouched = Self { report, origin, ts, nonce, tag: [0; 32] };
+        let mut vouched = Self { report, origin: origin.into(), ts, nonce, tag: [0; 32] };
         vouched.tag = vouched.mac(secret).finalize().into_bytes().into();
         vouched
     }
 
     /// The report, if `secret` vouches for it.
     pub fn open(&self, secret: &str) -> Option<(&Report, &Origin)> {
-        self.mac(secret).verify_slice(&self.tag).ok().map(|()| (&self.report, &self.origin))
+        self.mac(secret).verify_slice(&self.tag).ok().map(|()| (&self.report, &*self.origin))
     }
 
     fn mac(&self, secret: &str) -> Hmac<Sha256> {

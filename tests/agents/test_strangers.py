@@ -36,9 +36,8 @@ class ThreadedCodex(Codex):
         self.helper = Model()
 
     def respond(self, path: str, body: Json, model: Model) -> Response:
-        if "subagent" in json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}")).get(
-            "thread_source", ""
-        ):
+        metadata = json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
+        if "subagent" in metadata.get("thread_source", ""):
             body, model = body | {"client_metadata": {"x-codex-turn-metadata": '{"thread_source":"user"}'}}, self.helper
         return super().respond(path, body, model)
 
@@ -92,10 +91,10 @@ def start_held(lab: Lab, *arguments: str) -> str:
 
 @pytest.mark.crowd(2)
 @pytest.mark.parametrize("kind", ["same", "other"])
-def test_a_nested_agent_takes_neither_the_mail_nor_the_restart(
-    lab: Lab, nest: Nest, kind: str
-) -> None:
-    name = lab.host.name if kind == "same" else {"claude": "codex", "codex": "gemini", "gemini": "claude"}[lab.host.name]
+def test_a_nested_agent_takes_neither_the_mail_nor_the_restart(lab: Lab, nest: Nest, kind: str) -> None:
+    name = (
+        lab.host.name if kind == "same" else {"claude": "codex", "codex": "gemini", "gemini": "claude"}[lab.host.name]
+    )
     steps: list[Step] = [Run("true")]
     command, child = nest(lab, name, steps)
     for hooked in {lab.host.name, name} - {"codex"}:
@@ -148,11 +147,14 @@ def test_a_nested_agents_mcp_server_leaves_the_mail(lab: Lab, nest: Nest) -> Non
     assert_untouched(lab, secret)
 
 
-def test_a_subagent_leaves_the_mail(new_lab: Callable[..., Lab], host: Host) -> None:
+@pytest.mark.parametrize("is_set_up", [False, True], ids=["bare", "set-up"])
+def test_a_subagent_leaves_the_mail(new_lab: Callable[..., Lab], host: Host, is_set_up: bool) -> None:
+    if host.name == "gemini" and not is_set_up:
+        pytest.skip("only its hooks tell, and `exec` cannot add them")
     threaded = ThreadedCodex()
     lab = new_lab(threaded if host.name == "codex" else host)
     helper = threaded.helper if host.name == "codex" else lab.model
-    if host.name == "gemini":
+    if is_set_up:
         lab.set_up()
     other_pad = start_held(lab, *(lab.bypass() if host.name == "gemini" else ()))
     secret = lab.post()
@@ -175,6 +177,7 @@ def test_a_subagent_leaves_the_mail(new_lab: Callable[..., Lab], host: Host) -> 
     until(lambda: helper.has_read(secret), "the subagent's read")
     assert helper.has_read(NOTE)
     lab.await_prompt()
+    assert not any(secret in request and f"{lab.pad} --since" in request for request in helper.requests)
     assert_untouched(lab, secret)
 
 
