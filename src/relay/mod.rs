@@ -11,7 +11,7 @@ mod frontend;
 mod identity;
 mod launch;
 mod log;
-mod outcomes;
+mod parts;
 mod port;
 pub mod probe;
 mod publisher;

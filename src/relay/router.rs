@@ -1,28 +1,24 @@
 //! The loop. It carries events from the relay's parts to the session, and the session's actions back to the parts.
 
-use super::child::{Child, Fate, Reason, Restart};
+use super::child::{Fate, Reason, Restart};
 use super::detach::Caller;
-use super::errands::Errands;
-use super::feed::{Feed, post_notice};
-use super::frontend::{Frontend, Input};
-use super::identity::{Stranger, Strangers};
+use super::errands::{Errands, Found};
+use super::frontend::Input;
+use super::identity::Stranger;
 use super::launch::Owner;
-use super::outcomes::Outcomes;
-use super::port::{Asker, Call, Port};
-use super::publisher::Publisher;
-use super::record::{Joining, Record};
+use super::parts::Parts;
+use super::port::{Asker, Call};
 use super::sources::{DISPLAY, ERRANDS, FILES, JOB, LINK, LISTENER, MASTER, SIGNALS};
-use super::{identity, reports, signals};
-use crate::control::{OPERATOR_ONLY, standstill, unix_time, words};
+use super::{reports, signals};
+use crate::control::{OPERATOR_ONLY, unix_time, words};
 use crate::error::{Error, Result};
-use crate::host::{Host, Outcome};
+use crate::host::Host;
 use crate::pad::Author;
-use crate::store::Store;
 use crate::sys::{job::Change, process};
-use crate::wake::{Action, Event, Session, Viewer};
-use mio::{Events, Poll, Token};
+use crate::wake::{Action, Event, Viewer};
+use mio::{Events, Token};
 use nix::sys::signal::Signal;
-use scratchpad_proto::{self as proto, Ack, Due, Exit, Order, Origin, Reply, Report, Size, Status};
+use scratchpad_proto::{self as proto, Ack, Due, Exit, Order, Origin, Reply, Report, Size};
 use std::io::{self, ErrorKind};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -37,37 +33,9 @@ const MAX_LAST_OUTPUT: usize = 256 * 1024;
 /// How long a relay that is ending waits for its notices to be stored.
 const LAST_WORDS: Duration = Duration::from_secs(3);
 
-pub struct Parts {
-    pub poll: Poll,
-    pub signals: signals::Signals,
-    pub store: Store,
-    /// The name that the agent was launched under.
-    pub author: Option<Author>,
-    pub strangers: Strangers,
-    pub session: Session,
-    pub child: Child,
-    pub frontend: Frontend,
-    pub port: Port,
-    pub feed: Feed,
-    pub publisher: Publisher,
-    /// The caller of `exec --detach`, until it has been told that the agent runs.
-    pub caller: Option<Caller>,
-}
-
-/// What an errand brings back.
-enum Found {
-    Conversation(Option<String>),
-    Outcome { conversation: Option<String>, outcome: Option<Outcome> },
-    Order { order: Order, client: Token, is_from_agent: bool, conversation: Option<String> },
-    Report { asker: Asker, report: Report, owner: Owner },
-    IsStandstill(bool),
-    Posted(Result<()>),
-}
-
 pub struct Relay {
     parts: Parts,
-    errands: Errands<Found>,
-    outcomes: Outcomes,
+    errands: Errands,
     /// As the session was last told.
     viewer: Viewer,
     /// When to end even though errands are still running.
@@ -78,7 +46,7 @@ pub struct Relay {
 impl Relay {
     pub fn new(parts: Parts) -> io::Result<Self> {
         let (errands, buffer) = (Errands::new(parts.poll.registry())?, vec![0; BUFFER_SIZE]);
-        Ok(Self { parts, errands, outcomes: Outcomes::default(), viewer: Viewer::Nobody, leave_at: None, buffer })
+        Ok(Self { parts, errands, viewer: Viewer::Nobody, leave_at: None, buffer })
     }
 
     pub fn run(&mut self) -> io::Result<ExitStatus> {
@@ -187,7 +155,7 @@ impl Relay {
     fn carry_out(&mut self) -> Vec<Due> {
         let mut for_hook = Vec::new();
         while let Some(action) = self.parts.session.poll_action() {
-            let Parts { poll, store, child, feed, .. } = &mut self.parts;
+            let Parts { poll, store, session, child, feed, .. } = &mut self.parts;
             match action {
                 Action::Write(bytes) => child.write(&bytes, poll.registry()),
                 // An agent that asks and never reads the answers must not make us keep them.
@@ -198,36 +166,24 @@ impl Relay {
                 Action::AnswerHook(due) => for_hook = reports::to_due(due.into_iter()),
                 Action::Publish(event) => self.publish(event),
                 Action::Post(notice) => {
-                    if let (Some(notice), store) = (feed.send_notice(notice), store.clone()) {
-                        self.errands.start(move || Found::Posted(post_notice(&store, &notice)));
+                    if let Some(notice) = feed.send_notice(notice) {
+                        self.errands.post(store.clone(), notice);
                     }
                 }
-                Action::FindConversation => {
-                    let find = self.conversation_finder();
-                    self.errands.start(move || Found::Conversation(find()));
+                Action::FindConversation => self.errands.find_conversation(child),
+                Action::ReadOutcome => {
+                    self.errands.read_outcome(child, session.host().and_then(|host| host.outcome.clone()));
                 }
-                Action::ReadOutcome => self.read_outcome(),
                 Action::AskTeammates(pads) => {
-                    let (store, pads) = (store.clone(), pads.iter().map(ToString::to_string).collect::<Vec<_>>());
-                    self.errands.start(move || Found::IsStandstill(standstill::is_mine_to_tell(&store, &pads)));
+                    self.errands.ask_teammates(store.clone(), pads.iter().map(ToString::to_string).collect());
                 }
             }
         }
         for_hook
     }
 
-    fn status(&self) -> Status {
-        let Parts { session, child, feed, publisher, .. } = &self.parts;
-        let (launcher, Status { pid, name, command, detached, .. }) = (child.launcher(), publisher.status());
-        let lacking = session.host().and_then(|host| launcher.missing_additions(host));
-        let notes = launcher.notes().iter().chain(publisher.notes()).cloned().chain(feed.notes()).chain(lacking);
-        let (pid, name, command, detached) = (*pid, name.clone(), command.clone(), *detached);
-        let (additions, notes) = (launcher.additions().into(), notes.collect());
-        Status { pid, name, command, detached, additions, notes, ..session.snapshot() }
-    }
-
     fn publish(&mut self, event: proto::Event) {
-        let status = self.status();
+        let status = self.parts.status();
         let Parts { child, frontend, port, feed, publisher, .. } = &mut self.parts;
         if status.hold != publisher.status().hold {
             child.mark_recording(&words::hold(&status).map_or("not held".into(), |hold| format!("held: {hold}")));
@@ -247,25 +203,7 @@ impl Relay {
             _ => {}
         }
         self.show_alert();
-        self.save_record();
-    }
-
-    fn save_record(&mut self) {
-        let Parts { session, child, publisher, .. } = &mut self.parts;
-        let Record { launched_on, declared, .. } = publisher.record().clone();
-        let record = Record {
-            command: child.launcher().words().into(),
-            folder: std::env::current_dir().unwrap_or_default(),
-            conversation: child.launcher().conversation().map(str::to_owned),
-            pads: publisher.status().memberships.iter().filter_map(Joining::of).collect(),
-            learned: session.learned().cloned(),
-            // An agent that the operator stopped is not to be made to carry on.
-            mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || publisher.status().exit.is_some()),
-            ended: child.process().status().map(|status| status.to_string()),
-            launched_on,
-            declared,
-        };
-        publisher.save(record);
+        self.parts.save_record();
     }
 
     // Bytes between the operator and the agent, unchanged, with a bound on what waits each way.
@@ -366,19 +304,11 @@ impl Relay {
 
     fn serve(&mut self, asker: Asker, call: Call) {
         let reply = match call {
-            Call::Status => Reply::Status(Box::new(self.status())),
+            Call::Status => Reply::Status(Box::new(self.parts.status())),
             Call::Screen => Reply::Screen(self.parts.session.screen().text()),
             Call::Report { report, origin } => return self.take_report(asker, report, origin),
             Call::Order { order, client, pid } => {
-                // After a restart's SIGTERM, it would be too late to see which file the agent has open.
-                let find = self.conversation_finder();
-                let found = move || Found::Order {
-                    order,
-                    client,
-                    is_from_agent: identity::is_inside_an_agent(pid),
-                    conversation: find(),
-                };
-                return self.errands.start(found);
+                return self.errands.check_order(&self.parts.child, order, client, pid);
             }
         };
         self.parts.port.answer(asker, reply);
@@ -386,16 +316,12 @@ impl Relay {
 
     fn take_report(&mut self, asker: Asker, report: Report, origin: Origin) {
         // Only a sandbox hides a nested agent from its own commands.
-        let agent_pid = self.running_pid().filter(|_| origin.started_by.is_none());
+        let agent_pid = self.parts.child.running_pid().filter(|_| origin.started_by.is_none());
         let Parts { strangers, session, child, .. } = &mut self.parts;
         let (stranger, launcher) = (strangers.judge(&origin, session.host(), Instant::now()), child.launcher());
         let is_news = |id: &String| stranger.is_none() && Some(id.as_str()) != launcher.conversation();
         match origin.conversation.filter(is_news).zip(launcher.conversations()) {
-            Some((id, conversations)) => self.errands.start(move || Found::Report {
-                asker: asker.clone(),
-                report: report.clone(),
-                owner: conversations.owner_of(&id, agent_pid),
-            }),
+            Some((id, conversations)) => self.errands.check_report(asker, report, id, conversations, agent_pid),
             None => self.answer_report(asker, &report, stranger),
         }
     }
@@ -464,31 +390,6 @@ impl Relay {
         Ok(())
     }
 
-    fn running_pid(&self) -> Option<i32> {
-        Some(self.parts.child.process()).filter(|process| process.status().is_none()).map(|process| process.pid())
-    }
-
-    fn conversation_finder(&self) -> impl Fn() -> Option<String> + Send + Sync + use<> {
-        let (conversations, pid) = (self.parts.child.launcher().conversations(), self.running_pid());
-        move || conversations.as_ref()?.open_in(pid?)
-    }
-
-    fn read_outcome(&mut self) {
-        let (launcher, find, outcomes) =
-            (self.parts.child.launcher(), self.conversation_finder(), self.outcomes.clone());
-        let Some(conversations) = launcher.conversations() else {
-            return self.parts.session.handle(Event::Outcome(None), Instant::now());
-        };
-        let known = launcher.conversation().map(str::to_owned);
-        let rules = self.parts.session.host().and_then(|host| host.outcome.clone());
-        self.errands.start(move || {
-            let conversation = find();
-            let id_and_rules = conversation.as_ref().or(known.as_ref()).zip(rules.as_ref());
-            let outcome = id_and_rules.and_then(|(id, rules)| outcomes.latest(&conversations, id, rules));
-            Found::Outcome { conversation, outcome }
-        });
-    }
-
     fn take_result(&mut self, found: Found) {
         match found {
             Found::Conversation(conversation) => self.parts.child.found_conversation(conversation),
@@ -517,7 +418,7 @@ impl Relay {
                 self.publish(proto::Event::Changed);
             }
         }
-        self.save_record();
+        self.parts.save_record();
     }
 
     // Signals, job control, and the agent's end.

@@ -151,6 +151,11 @@ impl Child {
         Ok(())
     }
 
+    /// `None` once the process has ended.
+    pub fn running_pid(&self) -> Option<i32> {
+        self.process().status().is_none().then(|| self.process().pid())
+    }
+
     pub fn is_running(&self) -> bool {
         self.life.is_running()
     }

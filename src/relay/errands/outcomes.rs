@@ -1,7 +1,7 @@
 //! Reads how the agent's last turn ended from its conversation's file. It blocks, so it is an errand.
 
-use super::launch::Conversations;
 use crate::host::{Outcome, OutcomeRules};
+use crate::relay::launch::Conversations;
 use crate::sys::dir::read_up_to;
 use std::fs::File;
 use std::io::{Seek, SeekFrom};

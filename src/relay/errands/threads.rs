@@ -1,19 +1,19 @@
-//! Work that can block, such as a glob, a walk through `/proc` or a post. Each errand gets a thread that ends with it.
+//! Each errand gets a thread that ends with it, so a relay at rest has one thread.
 
-use super::sources::ERRANDS;
+use crate::relay::sources::ERRANDS;
 use mio::{Registry, Waker};
 use std::io;
 use std::sync::{Arc, mpsc};
 
 /// `T` is what errands bring back.
-pub struct Errands<T> {
+pub struct Threads<T> {
     waker: Arc<Waker>,
     sender: mpsc::Sender<T>,
     results: mpsc::Receiver<T>,
     running: usize,
 }
 
-impl<T: Send + 'static> Errands<T> {
+impl<T: Send + 'static> Threads<T> {
     pub fn new(registry: &Registry) -> io::Result<Self> {
         let (sender, results) = mpsc::channel();
         Ok(Self { waker: Arc::new(Waker::new(registry, ERRANDS)?), sender, results, running: 0 })

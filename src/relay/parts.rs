@@ -1,0 +1,63 @@
+//! The parts of one relay, and the two accounts that draw on all of them: its status and its launch record.
+
+use super::child::Child;
+use super::detach::Caller;
+use super::feed::Feed;
+use super::frontend::Frontend;
+use super::identity::Strangers;
+use super::port::Port;
+use super::publisher::Publisher;
+use super::record::{Joining, Record};
+use super::signals::Signals;
+use crate::pad::Author;
+use crate::store::Store;
+use crate::wake::Session;
+use mio::Poll;
+use scratchpad_proto::Status;
+
+pub struct Parts {
+    pub poll: Poll,
+    pub signals: Signals,
+    pub store: Store,
+    /// The name that the agent was launched under.
+    pub author: Option<Author>,
+    pub strangers: Strangers,
+    pub session: Session,
+    pub child: Child,
+    pub frontend: Frontend,
+    pub port: Port,
+    pub feed: Feed,
+    pub publisher: Publisher,
+    /// The caller of `exec --detach`, until it has been told that the agent runs.
+    pub caller: Option<Caller>,
+}
+
+impl Parts {
+    pub fn status(&self) -> Status {
+        let Self { session, child, feed, publisher, .. } = self;
+        let (launcher, Status { pid, name, command, detached, .. }) = (child.launcher(), publisher.status());
+        let lacking = session.host().and_then(|host| launcher.missing_additions(host));
+        let notes = launcher.notes().iter().chain(publisher.notes()).cloned().chain(feed.notes()).chain(lacking);
+        let (pid, name, command, detached) = (*pid, name.clone(), command.clone(), *detached);
+        let (additions, notes) = (launcher.additions().into(), notes.collect());
+        Status { pid, name, command, detached, additions, notes, ..session.snapshot() }
+    }
+
+    pub fn save_record(&mut self) {
+        let Self { session, child, publisher, .. } = self;
+        let Record { launched_on, declared, .. } = publisher.record().clone();
+        let record = Record {
+            command: child.launcher().words().into(),
+            folder: std::env::current_dir().unwrap_or_default(),
+            conversation: child.launcher().conversation().map(str::to_owned),
+            pads: publisher.status().memberships.iter().filter_map(Joining::of).collect(),
+            learned: session.learned().cloned(),
+            // An agent that the operator stopped is not to be made to carry on.
+            mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || publisher.status().exit.is_some()),
+            ended: child.process().status().map(|status| status.to_string()),
+            launched_on,
+            declared,
+        };
+        publisher.save(record);
+    }
+}
