@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod fleet;
 mod frame;
 mod message;
 mod report;
@@ -9,6 +10,7 @@ mod state;
 mod status;
 mod voucher;
 
+pub use fleet::{Board, BoardTask, Life, Update};
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
 pub use message::{Order, Ranges, Reply, Request, Size};
 pub use report::{Ack, Due, HookEvent, Origin, OutputLimit, Report};

@@ -1,6 +1,6 @@
 //! What travels over `ssh`, between this program and `scratchpad remote` on the store's machine.
 
-use crate::{Ack, Notice, Ranges, Report, Status};
+use crate::{Ack, Notice, Ranges, Report, Status, Update};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +39,11 @@ pub enum Job {
         wake_for: String,
     },
     Relays,
+    /// The store's relays, and with `done_since`, in Unix seconds, its tasks. With `follow`, each change to them too.
+    Fleet {
+        done_since: Option<u64>,
+        follow: bool,
+    },
 }
 
 /// What a command needs to know of the process that it runs for.
@@ -64,6 +69,7 @@ pub enum FromStore {
     Relay(Box<Status>),
     /// The oldest notice that was not answered yet is dealt with. A text says why it could not be stored.
     Posted(Option<String>),
+    Fleet(Update),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -148,12 +148,6 @@ impl Text {
         self.styled(Style::new(), line)
     }
 
-    /// Draws over the whole terminal. Long lines are cut, since wrapped ones would scroll the top away.
-    pub fn redraw(&mut self, draw: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
-        self.out.write_all(b"\x1b[H\x1b[J\x1b[?7l")?;
-        draw(self).and_then(|()| self.out.write_all(b"\x1b[?7h"))
-    }
-
     pub fn blank(&mut self) -> io::Result<()> {
         writeln!(self.out)
     }

@@ -3,7 +3,6 @@
 use super::Frames;
 use scratchpad_proto::{Reply, Request};
 use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Instant;
@@ -12,10 +11,7 @@ pub struct Connection(Frames<UnixStream>);
 
 impl Connection {
     pub fn open(socket: &Path) -> io::Result<Self> {
-        // A blocking connect would hang on a stopped relay whose queue is full.
-        let stream = UnixStream::from(OwnedFd::from(mio::net::UnixStream::connect(socket)?));
-        stream.set_nonblocking(false)?;
-        Ok(Self(Frames::new(stream)))
+        crate::sys::socket::connect(socket).map(Frames::new).map(Self)
     }
 
     pub fn send(&mut self, request: &Request) -> io::Result<()> {

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// `sun_path` holds 104 bytes on macOS, a NUL among them.
 const LONGEST_SOCKET_PATH: usize = 103;
+const LONGEST_NAME: usize = 64;
 pub const LOCK: &str = "lock";
 pub const STATUS: &str = "status";
 pub const MAIL: &str = "mail";
@@ -21,6 +22,15 @@ const SOCKET: &str = "sock";
 
 pub fn relays_dir(store: &Store) -> PathBuf {
     store.root().join(crate::store::RELAYS)
+}
+
+/// It names a file, and must not pass for a pid or an option.
+pub fn relay_name(name: &str) -> Result<String, String> {
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    if plain && name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() <= LONGEST_NAME {
+        return Ok(name.into());
+    }
+    Err(format!("a name starts with a letter and has up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`"))
 }
 
 /// The same for every spelling of the store's path.
@@ -57,10 +67,19 @@ impl RelayFiles {
     /// The running relays, by pid.
     pub fn live(store: &Store) -> Vec<Self> {
         let Ok(folder) = Dir::open_untrusted(&relays_dir(store)) else { return Vec::new() };
+        Self::having(LOCK, store, &folder).into_iter().filter(|files| files.is_locked_in(&folder)).collect()
+    }
+
+    /// The relays that are running or were killed, by pid.
+    pub fn with_status(store: &Store) -> Vec<Self> {
+        Dir::open_untrusted(&relays_dir(store)).map_or(Vec::new(), |folder| Self::having(STATUS, store, &folder))
+    }
+
+    fn having(kind: &str, store: &Store, folder: &Dir) -> Vec<Self> {
         let names = folder.names().unwrap_or_default();
-        let all_files = names.iter().filter_map(|name| Self::new(store, name.strip_suffix(LOCK)?.strip_suffix('.')?));
-        let mut all_files: Vec<_> = all_files.filter(|files| files.is_locked_in(&folder)).collect();
-        all_files.sort_by_key(Self::pid);
+        let ids = names.iter().filter_map(|name| name.strip_suffix(kind)?.strip_suffix('.'));
+        let mut all_files: Vec<_> = ids.filter_map(|id| Self::new(store, id)).collect();
+        all_files.sort_by_cached_key(Self::pid);
         all_files
     }
 
@@ -106,6 +125,12 @@ impl RelayFiles {
             Ok(Some((Reply::Status(status), _))) => Some(*status),
             _ => None,
         }
+    }
+
+    /// The last status of a relay that was killed. Any other has a status file only while it holds its lock.
+    pub fn last_words(&self) -> Option<Status> {
+        let is_killed = !self.is_alive() && self.path(STATUS).symlink_metadata().is_ok();
+        is_killed.then(|| self.published().unwrap_or(Status { pid: self.pid(), ..Status::default() }))
     }
 
     /// All that a relay may leave, each folder after what it holds, the lock last.

@@ -6,6 +6,7 @@ mod connection;
 pub mod due;
 pub mod events;
 pub mod files;
+pub mod fleet;
 mod frames;
 pub mod journal;
 mod leftovers;
@@ -17,11 +18,11 @@ mod survey;
 pub mod words;
 
 pub use connection::Connection;
-pub use files::{RelayFiles, relays_dir};
+pub use files::{RelayFiles, relay_name, relays_dir};
 pub use frames::Frames;
 pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
-pub use survey::{RelayInfo, ask, asked, find, named, published, survey};
+pub use survey::{RelayInfo, ask, asked, find, is_called, named, no_such_relay, published, survey};
 
 use crate::pad::Seen;
 use crate::sys::dir::Dir;

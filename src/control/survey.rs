@@ -12,11 +12,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// For all relays together, so that hung ones do not add up.
-const SURVEY_PATIENCE: Duration = Duration::from_millis(500);
+pub(super) const SURVEY_PATIENCE: Duration = Duration::from_millis(500);
 /// Long enough for an agent to be ended firmly and started again.
 const ORDER_PATIENCE: Duration = Duration::from_secs(15);
-/// Keeps a survey of many relays under the usual limit on open files.
-const AT_ONCE: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RelayInfo {
@@ -69,9 +67,9 @@ pub fn asked(store: &Store) -> Vec<(RelayFiles, Status)> {
     here.into_iter().map(|(files, status, _)| (files, status)).collect()
 }
 
-fn answers(store: &Store) -> Vec<(RelayFiles, Status, Option<String>)> {
+pub(super) fn answers(store: &Store) -> Vec<(RelayFiles, Status, Option<String>)> {
     let mut relays = Vec::new();
-    for all_files in RelayFiles::live(store).chunks(AT_ONCE) {
+    for all_files in RelayFiles::live(store).chunks(crate::sys::limits::room_for_connections()) {
         let asked: Vec<_> = all_files.iter().map(|files| open_with(files, &Request::Status)).collect();
         let deadline = Instant::now() + SURVEY_PATIENCE;
         for (files, asked) in all_files.iter().zip(asked) {
@@ -105,7 +103,7 @@ pub fn named(store: &Store, name: &str) -> Option<(RelayFiles, Status)> {
 /// The running relay with this name or pid.
 pub fn find(store: &Store, name: &str) -> Result<RelayFiles> {
     let relays = asked(store);
-    let is_meant = |status: &Status| status.name.as_deref() == Some(name) || name.parse() == Ok(status.pid);
+    let is_meant = |status: &Status| is_called(status, name);
     let found = relays.iter().find(|(_, status)| is_meant(status));
     found.map(|(files, _)| files.clone()).ok_or_else(|| {
         if let Some(machine) =
@@ -114,9 +112,17 @@ pub fn find(store: &Store, name: &str) -> Result<RelayFiles> {
             return Error::plain(format!("{name} runs on {machine}, and can be operated only there"));
         }
         let running = relays.iter().map(|(files, status)| status.name.clone().unwrap_or(files.pid().to_string()));
-        let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
-        Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))
+        no_such_relay(name, running)
     })
+}
+
+pub fn is_called(status: &Status, name_or_pid: &str) -> bool {
+    status.name.as_deref() == Some(name_or_pid) || name_or_pid.parse() == Ok(status.pid)
+}
+
+pub fn no_such_relay(name: &str, running: impl Iterator<Item = String>) -> Error {
+    let running = Some(join(running, ", ")).filter(|list| !list.is_empty()).unwrap_or("none".into());
+    Error::plain(format!("no relay has the name or pid {name:?}; running on this store: {running}"))
 }
 
 /// Sends one request and waits for the first reply.
@@ -126,7 +132,7 @@ pub fn ask(files: &RelayFiles, request: &Request) -> Result<(Reply, Connection)>
     answered.map_err(|error| Error::io(format_args!("relay {}", files.pid()), error))
 }
 
-fn open_with(files: &RelayFiles, request: &Request) -> io::Result<Connection> {
+pub(super) fn open_with(files: &RelayFiles, request: &Request) -> io::Result<Connection> {
     let mut connection = Connection::open(&files.socket())?;
     connection.send(request)?;
     Ok(connection)

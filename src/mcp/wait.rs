@@ -15,8 +15,8 @@ use super::http::client_gone;
 use crate::error::{Code, Error, Result};
 use crate::pad::{PadRef, SectionNo};
 use crate::server::blocking;
-use crate::server::hub::{Hub, Scope};
-use crate::store::{Look, WaitRequest};
+use crate::server::hub::Hub;
+use crate::store::{Look, Scope, WaitRequest};
 
 const NAME: &str = "pad_wait";
 

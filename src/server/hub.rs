@@ -1,40 +1,14 @@
 //! One thread and one kernel watcher for the whole store, however many clients wait.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use tokio::sync::broadcast::{self, error::RecvError};
 
-use crate::control::relays_dir;
 use crate::error::{Error, Result};
-use crate::store::{STATE, Store};
-use crate::sys::watch::{Changes, Watcher};
+use crate::store::{Change, Folders, Scope, Store};
 
 /// A listener that falls further behind is told that anything may have changed.
 const BACKLOG: usize = 256;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    Pads,
-    /// Also read marks, relays, rules and the config.
-    Everything,
-}
-
-#[derive(Clone)]
-pub enum Change {
-    Files(Arc<Changes>),
-    Anything,
-}
-
-impl Change {
-    pub fn touches(&self, path: &Path) -> bool {
-        match self {
-            Change::Files(changes) => changes.touches(path),
-            Change::Anything => true,
-        }
-    }
-}
 
 pub struct Hub(broadcast::Sender<Change>);
 
@@ -43,8 +17,7 @@ pub struct Listener(broadcast::Receiver<Change>);
 impl Hub {
     /// The store is being watched by the time this returns.
     pub fn start(store: &Store, scope: Scope) -> Result<Self> {
-        let mut folders = Folders { store: store.clone(), scope, watcher: Watcher::new(), watched: HashSet::new() };
-        folders.add_new();
+        let mut folders = Folders::watch(store, scope);
         let sender = broadcast::Sender::new(BACKLOG);
         let hub = Hub(sender.clone());
         let watch = move || {
@@ -73,45 +46,5 @@ impl Listener {
 
     pub async fn until_touched(&mut self, path: &Path) {
         while !self.next().await.touches(path) {}
-    }
-}
-
-struct Folders {
-    store: Store,
-    scope: Scope,
-    watcher: Watcher,
-    watched: HashSet<PathBuf>,
-}
-
-impl Folders {
-    fn next_change(&mut self) -> Change {
-        let changes = self.watcher.wait(None);
-        // Whatever was written in a new folder before it was watched raised no event.
-        if self.add_new() { Change::Anything } else { Change::Files(Arc::new(changes)) }
-    }
-
-    /// Only folders that exist are added, since the watcher polls for those that do not.
-    fn add_new(&mut self) -> bool {
-        // The operator may have made either a symlink, and the dot leads through it.
-        let grew = self.add([self.store.root().join("."), self.store.projects_dir().join(".")]);
-        let (store, mut wanted) = (&self.store, Vec::new());
-        for project in store.projects().unwrap_or_default() {
-            let folder = store.project_path(&project);
-            wanted.extend((self.scope == Scope::Everything).then(|| folder.join(STATE)));
-            wanted.push(folder);
-        }
-        wanted.extend((self.scope == Scope::Everything).then(|| relays_dir(store)));
-        self.add(wanted) || grew
-    }
-
-    fn add(&mut self, folders: impl IntoIterator<Item = PathBuf>) -> bool {
-        let before = self.watched.len();
-        for folder in folders {
-            if !self.watched.contains(&folder) && folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                self.watcher.add(&folder);
-                self.watched.insert(folder);
-            }
-        }
-        self.watched.len() > before
     }
 }

@@ -8,7 +8,6 @@ use std::net::Ipv4Addr;
 
 use axum::Router;
 use axum::serve::ListenerExt;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -17,14 +16,11 @@ use crate::store::{Config, Store};
 
 /// Store operations running at once. A waiting client is not one of them.
 const WORKERS: usize = 32;
-/// The most that macOS grants.
-const OPEN_FILES: u64 = 10_240;
 
 /// Runs a server until it ends or the process is told to.
 pub fn run(server: impl Future<Output = Result<()>>) -> Result<()> {
-    // Each waiting client takes two descriptors, and a soft limit can be as low as 256.
-    let _ = getrlimit(Resource::RLIMIT_NOFILE)
-        .and_then(|(soft, hard)| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard));
+    // Each waiting client takes two descriptors.
+    crate::sys::limits::raise_open_files();
     let failed = |cause| Error::io("cannot start the server", cause);
     let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(WORKERS).enable_all().build();
     let runtime = runtime.map_err(failed)?;

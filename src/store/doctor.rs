@@ -1,7 +1,6 @@
 //! A report on the installation and the store. It writes nothing, and a fault is a finding instead of an error.
 
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -170,7 +169,7 @@ impl Report {
         let config = store.config();
         let socket = store.root().join(format!("{}.sock", config.instance));
         (self.display_name, self.instance) = (Some(config.display_name.clone()), Some(config.instance.clone()));
-        (self.socket_live, self.socket) = (UnixStream::connect(&socket).is_ok(), Some(text(socket)));
+        (self.socket_live, self.socket) = (crate::sys::socket::connect(&socket).is_ok(), Some(text(socket)));
         self.projects_dir = Some(text(store.projects_dir()));
         self.verdict.extend(config.warnings.iter().cloned());
 

@@ -5,11 +5,13 @@
 
 pub mod address;
 mod append;
+mod board;
 pub mod config;
 mod continuation;
 mod create;
 mod doctor;
 mod file;
+mod folders;
 mod get;
 mod held;
 mod inbox;
@@ -40,6 +42,7 @@ use std::sync::Arc;
 pub use config::Config;
 pub use create::{CreateRequest, CreateResult};
 pub use doctor::{Report, StoreReport};
+pub use folders::{Change, Folders, Scope};
 pub use get::{GetRequest, GetResult, PadInbox, TasksRequest, TasksResult, WhoResult};
 pub use held::HeldFor;
 pub use inbox::{InboxResult, UnreadPad};

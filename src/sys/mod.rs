@@ -3,12 +3,14 @@
 pub mod dir;
 pub mod fatal;
 pub mod job;
+pub mod limits;
 pub mod lock;
 pub mod peer;
 pub mod pipe;
 pub mod process;
 pub mod pty;
 pub mod random;
+pub mod socket;
 pub mod spawn;
 pub mod stdio;
 pub mod tty;

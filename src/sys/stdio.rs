@@ -101,8 +101,19 @@ pub fn wait_for<const N: usize>(wanted: [(BorrowedFd, Option<Readiness>); N], ti
         Some(Readiness::Write) => PollFd::new(fd, PollFlags::POLLOUT),
         None => PollFd::new(fd, PollFlags::empty()),
     });
+    sleep_on(&mut polled, timeout);
+    polled.map(|fd| fd.any() != Some(false))
+}
+
+/// The same for any number of descriptors that are to be read.
+pub fn wait_for_input<'a>(fds: impl Iterator<Item = BorrowedFd<'a>>, timeout: Option<Duration>) -> Vec<bool> {
+    let mut polled: Vec<_> = fds.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+    sleep_on(&mut polled, timeout);
+    polled.iter().map(|fd| fd.any() != Some(false)).collect()
+}
+
+fn sleep_on(polled: &mut [PollFd], timeout: Option<Duration>) {
     // Rounded up, since poll counts in milliseconds and a caller would spin through the last one.
     let timeout = timeout.map(|time| time.saturating_add(Duration::from_nanos(999_999)));
-    let _ = poll(&mut polled, timeout.map_or(PollTimeout::NONE, |time| time.try_into().unwrap_or(PollTimeout::MAX)));
-    polled.map(|fd| fd.any() != Some(false))
+    let _ = poll(polled, timeout.map_or(PollTimeout::NONE, |time| time.try_into().unwrap_or(PollTimeout::MAX)));
 }

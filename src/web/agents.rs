@@ -1,8 +1,9 @@
 //! Relays, in the words that the overview uses.
 
-use scratchpad_proto::{AgentState, Membership, PadState, Status};
+use scratchpad_proto::{AgentState, Life, Membership, PadState, Status};
 
-use crate::control::{RelayInfo, from_ranges, words};
+use crate::control::fleet::{Member, Row};
+use crate::control::{from_ranges, words};
 use crate::pad::join;
 use crate::store::PadDigest;
 
@@ -14,8 +15,8 @@ pub struct Agent<'a> {
     /// `good`, `busy` or `alert`.
     pub tone: &'static str,
     pub held: Option<String>,
-    /// Why a person has to look at its terminal.
-    pub trouble: Option<String>,
+    /// Why a person has to look at it.
+    pub troubles: Vec<&'a Row>,
     pub pads: Vec<Watched<'a>>,
 }
 
@@ -28,21 +29,20 @@ pub struct Watched<'a> {
 }
 
 impl<'a> Agent<'a> {
-    pub fn new(RelayInfo { status, problem, .. }: &'a RelayInfo, digests: &'a [PadDigest]) -> Self {
+    pub fn new(Member { id, life, status, .. }: &'a Member, rows: &'a [Row], digests: &'a [PadDigest]) -> Self {
         let pads: Vec<_> = status.memberships.iter().map(|watching| Watched::new(watching, digests)).collect();
+        let troubles: Vec<_> = rows.iter().filter(|row| row.member.as_ref() == Some(id)).collect();
         let tone = match status.agent {
-            AgentState::Working if problem.is_none() => "busy",
-            AgentState::AtPrompt | AgentState::Dormant if problem.is_none() => "good",
-            _ => "alert",
+            _ if !troubles.is_empty() => "alert",
+            AgentState::AtPrompt | AgentState::Dormant => "good",
+            _ => "busy",
         };
-        let state = if problem.is_some() { "not answering".into() } else { words::state(status) };
-        let lasting_hold = words::hold(status).filter(|_| status.hold.is_some_and(|hold| !hold.passes()));
-        let unattended = || (tone == "alert").then(|| state.clone());
+        let state = if *life == Life::Running { words::state(status) } else { "not answering".into() };
         let signs_as = || pads.iter().find(|pad| pad.is_open()).map(|pad| pad.watching.author.clone());
         Agent {
             name: status.name.clone().or_else(signs_as).unwrap_or(format!("pid {}", status.pid)),
             command: status.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
-            trouble: problem.clone().or(lasting_hold).or_else(unattended),
+            troubles,
             held: words::hold(status),
             status,
             state,

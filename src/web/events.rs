@@ -16,8 +16,8 @@ use super::visit::Request;
 use crate::error::Result;
 use crate::pad::PadRef;
 use crate::server::blocking;
-use crate::server::hub::{Change, Hub, Scope};
-use crate::store::Store;
+use crate::server::hub::Hub;
+use crate::store::{Change, Scope, Store};
 
 const BACKLOG: usize = 64;
 /// In place of a list of pads, when any may have changed.
@@ -45,14 +45,7 @@ impl Events {
 }
 
 fn changed_pads(store: &Store, change: &Change) -> Result<Option<Vec<PadRef>>> {
-    let Change::Files(changes) = change else { return Ok(None) };
-    let mut pads = Vec::new();
-    for project in store.projects()? {
-        if changes.touches(&store.project_path(&project)) {
-            pads.extend(store.pads(Some(&project))?.into_iter().filter(|pad| changes.touches(&store.pad_path(pad))));
-        }
-    }
-    Ok(Some(pads))
+    matches!(change, Change::Files(_)).then(|| change.pads(store)).transpose()
 }
 
 pub async fn stream(State(app): State<Arc<App>>) -> Response {

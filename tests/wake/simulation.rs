@@ -89,7 +89,9 @@ impl Simulation {
     }
 
     pub fn detached(reports: bool, policy: Policy) -> Self {
-        let hosts = Hosts::new(toml::from_str("sim = { prompt = { marks = ['$'], column = 2 }, paste_limit = 500 }").unwrap()).unwrap();
+        let hosts =
+            Hosts::new(toml::from_str("sim = { prompt = { marks = ['$'], column = 2 }, paste_limit = 500 }").unwrap())
+                .unwrap();
         let (size, now) = (Size { rows: 40, columns: 60, pixel_width: 0, pixel_height: 0 }, Instant::now());
         let named = hosts.named("sim").cloned();
         let outset = Outset { size, hosts, named, learned: None, unstyled: false, is_rehearsal: false };

@@ -1,6 +1,7 @@
 use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
 use crate::cli::{Global, remote};
+use crate::control::relay_name;
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts, program_index};
 use crate::pad::{PadRef, Selectors, join};
@@ -10,8 +11,6 @@ use crate::store::Store;
 use crate::user_config::UserConfig;
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-const LONGEST_NAME: usize = 64;
 
 /// Run an agent, and wake it when a pad that it has joined moves
 ///
@@ -96,15 +95,6 @@ impl AgentCommand {
             .ok_or_else(|| Error::plain(format!("there is no host table {name:?}; there are: {}", known())))?;
         Ok(Some(host.clone()))
     }
-}
-
-/// It names a file, and must not pass for a pid or an option.
-pub fn relay_name(name: &str) -> Result<String, String> {
-    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    if plain && name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() <= LONGEST_NAME {
-        return Ok(name.into());
-    }
-    Err(format!("a name starts with a letter and has up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`"))
 }
 
 impl Exec {

@@ -7,6 +7,7 @@ mod notification;
 mod probe;
 mod relay;
 mod setup;
+mod status;
 mod team;
 mod team_file;
 
@@ -19,6 +20,7 @@ use std::process::ExitCode;
 pub enum Command {
     Exec(exec::Exec),
     Relay(relay::Relay),
+    Status(status::Status),
     Up(team::Up),
     Down(team::Down),
     Setup(setup::Setup),
@@ -34,6 +36,7 @@ impl Command {
         match self {
             Command::Exec(command) => command.run(global),
             Command::Relay(command) => command.run(global),
+            Command::Status(command) => command.run(global),
             Command::Up(command) => command.run(global),
             Command::Down(command) => command.run(global),
             Command::Setup(command) => command.run(global),
@@ -46,6 +49,6 @@ impl Command {
 
     /// Whether the command ends with word of what is due to the agent that ran it.
     pub fn mentions_due(&self) -> bool {
-        matches!(self, Command::Relay(_))
+        matches!(self, Command::Relay(_) | Command::Status(_))
     }
 }

@@ -1,6 +1,7 @@
 //! A team file, as `up` and `down` read it.
 
-use super::exec::{Restart, relay_name};
+use super::exec::Restart;
+use crate::control::relay_name;
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Selectors};
 use crate::relay::record::Declared;

@@ -34,6 +34,7 @@ const TOPICS: &[Topic] = topics! {
     "scratchpad-team"(5) "team.md" "team files and detached agents",
     "scratchpad-pads"(7) "pads.md" "turns, tasks, rules and reading",
     "scratchpad-relay"(7) "relay.md" "how a wake works, and why nothing arrived",
+    "scratchpad-fleet"(7) "status.md" "what needs you, and scripting around agents",
     "scratchpad-ssh"(7) "ssh.md" "one store for several machines",
     "scratchpad-agents"(7) "agents.md" "Claude Code, Codex and Gemini CLI under a relay",
     "scratchpad-mcp"(7) "mcp.md" "the MCP server",

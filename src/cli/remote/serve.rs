@@ -53,6 +53,7 @@ fn serve(only: Option<&Path>) -> Result<()> {
     match job {
         Job::Command { arguments, variables, caller } => Err(become_command(&store, arguments, variables, &caller)?),
         Job::Link { wake_for } => crate::relay::stand_in::run(store, wake_for.parse()?, incoming),
+        Job::Fleet { done_since, follow } => control::fleet::remote::serve(&store, done_since, follow, incoming),
         Job::Relays => {
             let here = || Some(control::machine_name());
             let relays = control::survey(&store).into_iter().map(|relay| {

@@ -50,9 +50,10 @@ impl Presence {
         let presence = Self { files, folder, _lock: lock };
         let listener = bind(&presence.files.socket())?;
         presence.folder.ensure_subdir(&presence.files.file_name(MAIL))?;
-        presence.publish(first)?;
-        // Last, so that a relay that counts as alive can be reached.
+        // After the socket and the mailbox, so that a relay that counts as alive can be reached.
         presence._lock.lock()?;
+        // Last: it tells subscribers of a new relay, and without the lock it would mean a killed one.
+        presence.publish(first)?;
         presence.folder.handle().unlock()?;
         Ok((presence, listener))
     }

@@ -1,7 +1,7 @@
 // Starts whichever page this is, and keeps it up to date.
 
 import { Chat } from "./chat.js";
-import { all, coalesced, one, parse, patch } from "./dom.js";
+import { coalesced, one, parse, patch } from "./dom.js";
 import { proceed, reportSaved, send } from "./forms.js";
 import { onKey } from "./keys.js";
 import { listen } from "./live.js";
@@ -10,8 +10,6 @@ import { notifyOf } from "./notify.js";
 
 /** Changes other than a post to the open pad are gathered for this long, in milliseconds. */
 const GATHER = 150;
-/** An agent's own state changes no file, so a visible overview asks for it this often. */
-const ASK_AGENTS = 5_000;
 const UPDATE_AGES = 30_000;
 /** @type {[number, string][]} */
 const AGE_UNITS = [
@@ -82,5 +80,4 @@ document.addEventListener("visibilitychange", refreshSoon);
 
 reportSaved();
 setInterval(updateAges, UPDATE_AGES);
-setInterval(() => all(".agent").length > 0 && refreshSoon(), ASK_AGENTS);
 listen(onNews, notifyOf);

@@ -1,7 +1,7 @@
 use crate::cli::{Global, output::Text};
-use crate::control::{self, RelayInfo, from_ranges, unix_time, words};
+use crate::control::{self, RelayInfo, fleet::age, from_ranges, words};
 use crate::error::Result;
-use crate::pad::{join, time};
+use crate::pad::join;
 use crate::store::Store;
 use crate::sys::user_dirs;
 use scratchpad_proto::{Membership, PadState};
@@ -74,11 +74,4 @@ pub fn unread(pad: &Membership) -> String {
     let sections = from_ranges(&pad.unread);
     let ranges = sections.ranges().map(|range| range.into_inner());
     join(ranges.map(|(first, last)| if first == last { format!("§{first}") } else { format!("§{first}-{last}") }), ", ")
-}
-
-pub fn age(then: u64) -> String {
-    match unix_time().saturating_sub(then) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds => time::age(0, seconds as i64),
-    }
 }

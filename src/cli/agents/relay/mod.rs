@@ -1,5 +1,8 @@
 mod attach;
+mod events;
 mod list;
+mod relaunch;
+mod wait;
 mod watch;
 
 use crate::cli::Global;
@@ -19,7 +22,7 @@ use std::process::ExitCode;
   scratchpad relay --watch
   scratchpad relay --json")]
 pub struct Relay {
-    /// Keep a table of the agents up to date until Ctrl-C
+    /// Keep a list of the agents up to date, worst first; Enter attaches to one, and q quits
     #[arg(long)]
     watch: bool,
     #[command(subcommand)]
@@ -45,6 +48,8 @@ enum Operation {
     /// End an agent and start it again, on the same conversation
     ///
     /// It keeps its arguments, folder, environment, pads and unread position. An initial prompt is not sent again.
+    ///
+    /// If its relay has gone too, it is started detached, with the environment of this shell and `exec`'s default options.
     #[command(after_long_help = "Examples:\n  scratchpad relay restart api")]
     Restart(Target),
     /// End an agent and its process group
@@ -52,6 +57,8 @@ enum Operation {
     /// They get SIGTERM, and SIGKILL three seconds later.
     #[command(after_long_help = "Examples:\n  scratchpad relay stop api")]
     Stop(Target),
+    Events(events::Events),
+    Wait(wait::Wait),
 }
 
 #[derive(clap::Args)]
@@ -72,6 +79,8 @@ impl Relay {
             Some(Operation::Attach(target)) => {
                 return refuse_agents().and_then(|()| attach::run(&control::find(&store, &target.relay)?));
             }
+            Some(Operation::Events(command)) => return command.run(&store),
+            Some(Operation::Wait(command)) => return command.run(&store, global),
             Some(Operation::Screen(target)) => (target, Request::Screen, ""),
             Some(Operation::Hold(target)) => (target, Request::Order(Order::Hold), "holding"),
             Some(Operation::Release(target)) => (target, Request::Order(Order::Release), "released"),
@@ -81,8 +90,15 @@ impl Relay {
         if request != Request::Screen {
             refuse_agents()?;
         }
-        let (files, name) = (control::find(&store, &target.relay)?, target.relay);
-        match control::ask(&files, &request)?.0 {
+        let (name, is_restart) = (target.relay, request == Request::Order(Order::Restart));
+        let (files, reply) = match control::find(&store, &name) {
+            Ok(files) => control::ask(&files, &request).map(|(reply, _)| (Some(files), reply))?,
+            Err(_) if is_restart && let Some(launch) = relaunch::candidate(&store, &name) => {
+                relaunch::run(&store, &launch).map(|()| (None, Reply::Done))?
+            }
+            Err(error) => return Err(error),
+        };
+        match reply {
             Reply::Screen(screen) => global.output().print(&serde_json::json!({ "screen": screen }), |text| {
                 screen.lines().try_for_each(|row| text.line(row))
             })?,
@@ -90,7 +106,7 @@ impl Relay {
                 text.line(format_args!("{done} {name}"))
             })?,
         }
-        if request == Request::Order(Order::Restart) {
+        if let Some(files) = files.filter(|_| is_restart) {
             files.published().into_iter().flat_map(|status| status.notes).for_each(warn);
         }
         Ok(ExitCode::SUCCESS)
