@@ -82,7 +82,7 @@ def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> 
     expect(page.locator("#debts .row")).to_have_text([re.compile("lead waits for")] * 2)
     expect(page.locator("#debts .row", has_text="not listening")).to_contain_text("absent")
     expect(page.locator("#tasks")).to_contain_text("Write the migration")
-    expect(page).to_have_title(re.compile(r"^\(2\)"))
+    expect(page).to_have_title(re.compile(r"^\(3\)"))
 
     page.get_by_role("link", name="qa asks you: Ship?").click()
     expect(page.locator("#receipts-2")).to_contain_text("held: the empty prompt is not on screen")
@@ -90,7 +90,8 @@ def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> 
     page.get_by_role("button", name="Send").click()
     expect(page.locator("#s5")).to_contain_text("re §4")
     page.goto("/")
-    expect(page.locator("#needs")).to_contain_text("1 thing needs you")
+    expect(page.locator("#needs")).to_contain_text("2 things need you")
+    expect(page.locator("#needs")).to_contain_text("no relay runs for absent")
 
 
 def test_a_refused_reply_keeps_its_draft(page: Page, home: Home) -> None:

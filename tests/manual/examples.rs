@@ -38,11 +38,12 @@ const AGENTS: [(&str, Layout); 4] =
     [("claude", Layout::Claude), ("codex", Layout::Codex), ("gemini", Layout::Gemini), ("my-agent", Layout::Bordered)];
 const AGENT_IS_UP: &str = "\x1b[?2004h";
 /// Examples that run until they are ended, by a part of their text, and what they show once they have started well.
-const LASTING: [(&str, &str); 8] = [
+const LASTING: [(&str, &str); 9] = [
     ("exec --detach", ""),
     ("exec ", AGENT_IS_UP),
     ("relay attach", AGENT_IS_UP),
     ("relay --watch", "AGENT"),
+    ("relay events", "present"),
     ("--follow", "Same here."),
     ("scratchpad ui", "http://127.0.0.1:"),
     ("serve --stdio", "serverInfo"),

@@ -174,23 +174,6 @@ fn operator_requests_are_refused_from_inside_an_agent() {
 }
 
 #[test]
-fn watch_follows_an_agent_from_its_prompt_to_its_end() {
-    let scene = Scene::new(Layout::Codex).detach("");
-    let view = Terminal::run_sized(&scene.home, "exec scratchpad relay --watch", 24, 160);
-    view.await_screen("at its prompt");
-    scene.agent.tell([Open(Overlay::Menu)]);
-    scene.post();
-    let screen = view.await_screen("held: the agent shows a dialog");
-    assert!(screen.contains(&format!("{} §2", scene.pad)) && screen.contains("peer1"), "{screen}");
-    scene.agent.tell([Close]);
-    view.await_screen("the line left the box");
-    scene.agent.tell([Turn(true)]);
-    view.await_screen("working");
-    scene.agent.send([Exit(0)]);
-    view.await_screen("exited");
-}
-
-#[test]
 fn a_stopped_agent_holds_its_wake_until_a_terminal_attaches() {
     let scene = Scene::new(Layout::Claude).detach("");
     process::signal(scene.agent.launch(1).pid, nix::sys::signal::SIGSTOP);

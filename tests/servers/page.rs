@@ -204,3 +204,20 @@ fn a_pad_that_is_unreadable_or_nested_without_end_still_gets_a_page() {
     assert!(browser.get(&format!("/pads/{broken}")).text().contains("is unreadable"));
     assert_eq!(browser.get("/pads/default-gone").status, 404);
 }
+
+#[test]
+fn an_agents_change_of_state_and_its_relays_death_reach_the_overview() {
+    let (home, _) = Home::with_pad();
+    let browser = Browser::log_in(&home);
+    let mut events = browser.get("/events");
+    let mut await_text = |text: &str| {
+        while !browser.get("/").text().contains(text) {
+            events.event();
+        }
+    };
+    await_text("Nothing needs you");
+    let pid = home.json("exec --detach --name api -- sleep 60")["pid"].as_i64().unwrap();
+    await_text("scratchpad relay attach api");
+    nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), nix::sys::signal::SIGKILL).unwrap();
+    crate::support::until(|| browser.get("/").text().contains("api: its relay was killed"));
+}

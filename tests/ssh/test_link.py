@@ -198,3 +198,19 @@ def test_what_a_remote_agent_leaves_in_a_pipe_stays_unread(server, laptop):
         read.stdout.close()
         assert read.wait() == 0
     assert receipt(server, pad) != "read"
+
+
+def test_status_and_wait_take_in_both_machines(server, laptop, sshd):
+    pad = server.new_pad()
+    server.plain_agent("there", pad, manner="asks")
+    laptop.plain_agent("here", pad)
+    server.json("pad", "post", pad, "--as", "lead", "--task-open", "--to", "absent", "--title", "t", "text")
+    assert laptop.json("relay", "wait", "there", "--until", "waiting", "--timeout", "30s")["state"] == "waiting"
+    assert laptop.json("relay", "wait", "here", "--until", "at_prompt", "--timeout", "30s")["state"] == "at_prompt"
+    status = laptop.json("status")
+    rows = [(row["kind"], row["subject"], row["machine"] is not None) for row in status["rows"]]
+    assert rows == [("needs_you", "there", True), ("exited", "T1", False)]
+    assert [agent["relay"] for agent in status["healthy"]] == ["here"]
+    sshd.network.down = True
+    sshd.network.cut()
+    assert laptop.json("status")["rows"][0]["subject"] == "store"
