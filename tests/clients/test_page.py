@@ -91,7 +91,7 @@ def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> 
     expect(page.locator("#s5")).to_contain_text("re §4")
     page.goto("/")
     expect(page.locator("#needs")).to_contain_text("2 things need you")
-    expect(page.locator("#needs")).to_contain_text("no relay runs for absent")
+    expect(page.locator("#needs")).to_contain_text("absent has no relay")
 
 
 def test_a_refused_reply_keeps_its_draft(page: Page, home: Home) -> None:

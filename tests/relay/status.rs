@@ -88,7 +88,7 @@ fn every_way_of_dying_shows_with_a_command_that_brings_the_agent_back() {
     scene.agent.launch(3);
     assert_lacks(&scene.home.sh("scratchpad status").ok(), "EXITED");
     scene.home.sh("scratchpad relay stop api").ok();
-    scene.home.sh(&await_row(&scene.home, "EXITED", "no relay runs for me")).ok();
+    scene.home.sh(&await_row(&scene.home, "EXITED", "me has no relay")).ok();
     scene.await_status("its task", |relay| relay["watching"][0]["tasks"][0]["task"] == 1);
 }
 
@@ -117,7 +117,7 @@ fn it_fits_a_screen_and_says_what_is_left_out() {
     terminal.finish();
     let screen = terminal.output();
     assert!(screen.lines().count() < 24 && screen.lines().all(|line| line.chars().count() <= 80), "{screen}");
-    let left_out = 40 - screen.matches("no relay runs").count();
+    let left_out = 40 - screen.matches("has no relay").count();
     assert_has(&screen, &format!("not shown: {left_out} EXITED; see: scratchpad status | less"));
     assert_eq!(home.sh("scratchpad status").ok().matches("EXITED").count(), 40);
 }

@@ -27,14 +27,14 @@ fn enter_attaches_or_shows_the_screen_at_fifty_columns() {
     let other = Agent::new(&scene.home, "fake", Layout::Codex);
     let _own_terminal = Terminal::run(&scene.home, &format!("exec scratchpad exec --name web -- {other}"));
     other.tell([Say("I am web".into())]);
-    scene.agent.tell([Say("I am api".into())]);
     let view = Terminal::run_sized(&scene.home, "exec scratchpad relay --watch", 24, 50);
     view.await_screen("2 agents are fine: 2 at the prompt");
     process::await_deep_sleep(view.pid());
     view.press("\x1b[B\r");
     assert_has(&view.await_screen("this is the screen of web"), "I am web");
     view.press(" k\r");
-    view.await_screen("I am api");
+    scene.agent.await_size([24, 50, 0, 0]);
+    view.await_screen("Ask anything");
     view.press("hi\x1c");
     view.await_screen("api: detached");
     scene.agent.await_input("hi");

@@ -17,8 +17,6 @@ const GAP: usize = 2;
 const WIDEST_SUBJECT: usize = 16;
 /// Commands line up no further right than this allows.
 const WIDEST_ALIGNED_TEXT: usize = 48;
-/// Rather than say less than this, a row takes a second line for its command.
-const NARROWEST_TEXT: usize = 20;
 
 /// Show what needs you, what is stalled, limited or dead, and what got done
 ///
@@ -135,9 +133,10 @@ impl Layout {
         let (label, subject) = (Kind::NeedsYou.label().len(), self.subject);
         let (start, text) = (format!("{:label$}  {:subject$}  ", row.kind.label(), row.subject), printable(&row.text));
         let room = self.screen.saturating_sub(start.len() + GAP + row.command.len());
-        // What is done can bear a cut. What needs a person should be read whole.
-        if room < text.width().min(if row.kind == Kind::Done { NARROWEST_TEXT } else { WIDEST_ALIGNED_TEXT }) {
-            return vec![cut(&(start + &text), self.screen), format!("  {}", row.command)];
+        // The command goes on a line of its own, unless there is nothing to deal with.
+        if room < text.width().min(WIDEST_ALIGNED_TEXT) {
+            let command = (row.kind != Kind::Done).then(|| format!("  {}", row.command));
+            return [cut(&(start + &text), self.screen)].into_iter().chain(command).collect();
         }
         let text = cut(&text, room);
         let padding = self.text.min(room).saturating_sub(text.width()) + GAP;

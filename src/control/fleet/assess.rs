@@ -152,9 +152,11 @@ fn trouble(member: &Member) -> Option<Row> {
         }
         // The relay is still trying again.
         (AgentState::Failed, _) => None,
-        (AgentState::Waiting, _) if holds_work_up(status) => {
-            lasting(words::cause(Cause::Waiting(status.waiting_at.unwrap_or(WaitingAt::UnknownScreen))))
-        }
+        (AgentState::Waiting, _) if holds_work_up(status) => lasting(match status.waiting_at {
+            Some(at @ (WaitingAt::Dialog | WaitingAt::Draft)) => words::cause(Cause::Waiting(at)),
+            // Shorter than elsewhere, so that the row fits in 80 columns.
+            _ => "at an unknown screen".into(),
+        }),
         _ if has(Alert::StillScreen) => row(Kind::NeedsYou, "claims to work, on a still screen".into(), look),
         _ if is_held => row(Kind::NeedsYou, words::hold(status).unwrap_or("a wake is held".into()), look),
         _ if has(Alert::NudgeIgnored) => row(Kind::NeedsYou, "was nudged and has not read".into(), look),
@@ -263,7 +265,7 @@ impl AboutTask<'_> {
         if is_running(owner) {
             return self.row(Kind::Stalled, format!("{shown} has not joined the pad"));
         }
-        let row = self.row(Kind::Exited, format!("no relay runs for {shown}"));
+        let row = self.row(Kind::Exited, format!("{shown} has no relay"));
         match launches.iter().find(|launch| launch.is_on(&self.board.pad, owner) && !is_running(&launch.name)) {
             Some(launch) => Row { command: launch.command(), relay: Some(launch.name.clone()), ..row },
             None => row,
