@@ -88,7 +88,7 @@ fn a_subscriber_that_stops_reading_holds_nothing_up_and_catches_up() {
 }
 
 #[test]
-fn at_prompt_waits_for_a_post_that_the_relay_has_not_seen_yet() {
+fn at_prompt_waits_for_the_wake_of_a_post_that_was_just_stored() {
     let scene = Scene::new(Layout::Codex).detach("");
     wait(&scene, "at_prompt").ok();
     for count in 1..=3 {

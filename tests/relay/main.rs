@@ -22,5 +22,6 @@ mod scheduling;
 mod status;
 mod streams;
 mod submitting;
+mod supervision;
 mod watch;
 mod watching;
