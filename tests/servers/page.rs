@@ -216,7 +216,8 @@ fn an_agents_change_of_state_and_its_relays_death_reach_the_overview() {
         }
     };
     await_text("Nothing needs you");
-    let pid = home.json("exec --detach --name api -- sleep 60")["pid"].as_i64().unwrap();
+    home.ok("exec --detach --name api -- sleep 60");
+    let pid = home.json("relay")[0]["pid"].as_i64().unwrap();
     await_text("scratchpad relay attach api");
     nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), nix::sys::signal::SIGKILL).unwrap();
     crate::support::until(|| browser.get("/").text().contains("api: its relay was killed"));
