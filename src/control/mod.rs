@@ -10,6 +10,7 @@ pub mod fleet;
 mod frames;
 pub mod journal;
 mod leftovers;
+mod lineage;
 mod own;
 pub mod receipts;
 pub mod ssh;
@@ -21,7 +22,7 @@ pub use connection::Connection;
 pub use files::{RelayFiles, relay_name, relays_dir};
 pub use frames::Frames;
 pub use leftovers::leftovers;
-pub use own::{CONVERSATION_VARIABLE, OwnRelay, RELAY_VARIABLE, due_in};
+pub use own::{CONVERSATION_VARIABLE, HOST_VARIABLES, OwnRelay, RELAY_VARIABLE, due_in};
 pub use survey::{RelayInfo, ask, asked, find, is_called, named, no_such_relay, published, survey};
 
 use crate::pad::Seen;

@@ -20,6 +20,7 @@ mod receipts;
 mod restarts;
 mod scheduling;
 mod status;
+mod strangers;
 mod streams;
 mod submitting;
 mod supervision;
