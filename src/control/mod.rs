@@ -13,6 +13,7 @@ mod leftovers;
 mod lineage;
 mod own;
 pub mod receipts;
+pub mod record;
 pub mod ssh;
 pub mod standstill;
 mod survey;
@@ -25,21 +26,11 @@ pub use leftovers::leftovers;
 pub use own::{CONVERSATION_VARIABLE, HOST_VARIABLES, OwnRelay, RELAY_VARIABLE, due_in};
 pub use survey::{RelayInfo, ask, asked, find, is_called, named, no_such_relay, published, survey};
 
-use crate::pad::Seen;
 use crate::sys::dir::Dir;
-use scratchpad_proto::Ranges;
 use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 pub const OPERATOR_ONLY: &str = "only the operator may do that, and this command runs inside an agent";
-
-pub fn to_ranges(seen: &Seen) -> Ranges {
-    seen.to_pairs()
-}
-
-pub fn from_ranges(ranges: &Ranges) -> Seen {
-    Seen::from(&ranges[..])
-}
 
 pub fn machine_name() -> String {
     nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned()

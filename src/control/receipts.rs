@@ -1,8 +1,8 @@
 //! What became of a post, per recipient. Only a read mark or a relay's own word counts as evidence.
 
-use super::{from_ranges, published, relays_dir, words};
+use super::{published, relays_dir, words};
 use crate::error::{Error, Result};
-use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, keywords};
+use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, Seen, keywords};
 use crate::store::{PostResult, Store};
 use crate::sys::watch::Watcher;
 use scratchpad_proto::{AgentState, Membership, PadState, Status};
@@ -164,8 +164,8 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
         _ if status.agent == AgentState::Exited => because(ReceiptState::NotListening, "its agent has exited"),
         PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
         _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
-        _ if !from_ranges(&membership.unread).contains(section) => {
-            match from_ranges(&membership.seen).contains(section) {
+        _ if !Seen::from(&membership.unread[..]).contains(section) => {
+            match Seen::from(&membership.seen[..]).contains(section) {
                 true => {
                     (ReceiptState::Held, Some("its relay counts it as seen, but there is no read mark for it".into()))
                 }

@@ -7,7 +7,6 @@ use scratchpad_proto::{Ack, Report};
 
 use super::identity::STRANGER;
 use super::{Identity, Ops, Remark};
-use crate::control::to_ranges;
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Shown;
@@ -62,7 +61,7 @@ impl Ops {
         } else {
             let start = joining.and_then(|author| self.store.starting_point_now(pad, author)).unwrap_or_default();
             let author = joining.map(Author::to_string);
-            Report::Used { pad: pad.to_string(), author, start: to_ranges(&start), shown: to_ranges(shown) }
+            Report::Used { pad: pad.to_string(), author, start: start.to_pairs(), shown: shown.to_pairs() }
         };
         let remark = match self.report(report) {
             Ok(Ack { is_stranger: false, authors, .. }) => {

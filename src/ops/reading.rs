@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::page::{Filters, room};
 use super::{Continuation, Identity, Medium, Ops, Page, Reader, Remark};
-use crate::control::from_ranges;
 use crate::error::Result;
-use crate::pad::{Author, PadRef};
+use crate::pad::{Author, PadRef, Seen};
 use crate::store::{
     GetRequest, GetResult, ReadRequest, ReadResult, Sections, Shown, TasksRequest, TasksResult, Wait, WaitRequest,
     WaitResult,
@@ -152,7 +151,7 @@ impl Reading {
         let name = self.who.name()?;
         let was_member = ack.authors.iter().any(|member| member == name.as_str());
         let for_you = match was_member {
-            true => from_ranges(&ack.unread),
+            true => Seen::from(&ack.unread[..]),
             false => sections.heads().filter(|head| head.to.contains(&name)).map(|head| head.n).collect(),
         };
         let mut numbers = for_you.ranges().flatten();

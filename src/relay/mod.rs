@@ -15,7 +15,6 @@ mod parts;
 mod port;
 pub mod probe;
 mod publisher;
-pub mod record;
 mod reports;
 mod router;
 mod signals;

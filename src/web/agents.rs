@@ -3,7 +3,8 @@
 use scratchpad_proto::{AgentState, Life, Membership, PadState, Status};
 
 use crate::control::fleet::{Member, Row};
-use crate::control::{from_ranges, words};
+use crate::control::words;
+use crate::pad::Seen;
 use crate::pad::join;
 use crate::store::PadDigest;
 
@@ -61,7 +62,7 @@ impl<'a> Agent<'a> {
 impl<'a> Watched<'a> {
     fn new(watching: &'a Membership, digests: &'a [PadDigest]) -> Self {
         let pad = watching.pad.parse().ok();
-        let unread = from_ranges(&watching.unread);
+        let unread = Seen::from(&watching.unread[..]);
         Watched {
             watching,
             digest: digests.iter().find(|digest| Some(&digest.summary.pad) == pad.as_ref()),

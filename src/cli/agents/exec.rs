@@ -1,11 +1,11 @@
 use crate::cli::args::{As, Password};
 use crate::cli::output::warn;
 use crate::cli::{Global, remote};
+use crate::control::record::{Declared, Joining, Record};
 use crate::control::{self, relay_name};
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts, program_index};
 use crate::pad::{PadRef, Selectors, join};
-use crate::relay::record::{Declared, Joining, Record};
 use crate::relay::{self, Options};
 use crate::store::Store;
 use crate::user_config::UserConfig;

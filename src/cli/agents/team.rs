@@ -1,9 +1,9 @@
 use super::relay::refuse_agents;
 use super::team_file::{self, Member};
 use crate::cli::Global;
+use crate::control::record::Record;
 use crate::control::{self, RelayFiles};
 use crate::error::{Error, Result};
-use crate::relay::record::Record;
 use crate::store::{Store, locate::DIR_VARIABLE};
 use scratchpad_proto::{AgentState, Order, Request, Status};
 use serde::Serialize;

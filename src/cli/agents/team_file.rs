@@ -1,10 +1,10 @@
 //! A team file, as `up` and `down` read it.
 
 use super::exec::Restart;
+use crate::control::record::Declared;
 use crate::control::relay_name;
 use crate::error::{Error, Result};
 use crate::pad::{Author, PadRef, Selectors};
-use crate::relay::record::Declared;
 use crate::store::locate::expand;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};

@@ -34,6 +34,7 @@ const TOPICS: &[Topic] = topics! {
     "scratchpad-team"(5) "team.md" "team files and detached agents",
     "scratchpad-pads"(7) "pads.md" "turns, tasks, rules and reading",
     "scratchpad-relay"(7) "relay.md" "how a wake works, and why nothing arrived",
+    "scratchpad-supervision"(7) "supervision.md" "stalls, limits and crashes",
     "scratchpad-fleet"(7) "status.md" "what needs you, and scripting around agents",
     "scratchpad-ssh"(7) "ssh.md" "one store for several machines",
     "scratchpad-agents"(7) "agents.md" "Claude Code, Codex and Gemini CLI under a relay",
@@ -53,7 +54,7 @@ type Entries = &'static [(&'static str, &'static str, &'static [&'static str])];
 const EXIT_STATUS: Entries = &[
     ("0", "Success.", &[]),
     ("1", "An error, a usage error included.", &[]),
-    ("3", "A wait ran out of time.", &["pad-wait", "inbox"]),
+    ("3", "A wait ran out of time.", &["pad-wait", "relay-wait", "inbox"]),
     ("4", "With --confirm: the post is stored, but not everyone read it in time. Do not post it again.", &["pad-post"]),
     ("126, 127", "The agent's command could not be run, or was not found.", &["exec", "probe"]),
     ("other", "In the foreground, exec ends as its agent did: with the same code, or by the same signal.", &["exec"]),
@@ -80,12 +81,13 @@ const FILES: Entries = &[
     ("STORE/_rules.md, STORE/projects/PROJECT/_rules.md", "Rules.", &["rules", "project", "pad-rules"]),
     ("STORE/relays/", "Each running relay's lock, socket and status.", &["exec", "relay", "doctor", "up", "down"]),
     ("STORE/relay.log", "Written with --log.", &["exec"]),
+    ("~/.config/scratchpad/hosts/NAME.toml", "One host's table.", &["exec", "probe", "setup"]),
     (
         "~/.config/scratchpad/config.toml",
         "Timings, the loop brake, notify_command and host tables.",
         &["exec", "probe", "up"],
     ),
-    ("~/.local/state/scratchpad/", "Launch records of named agents.", &["exec", "up"]),
+    ("~/.local/state/scratchpad/", "Launch records of named agents, and the journal.", &["exec", "up", "status"]),
 ];
 
 pub struct Page {

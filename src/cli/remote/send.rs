@@ -4,7 +4,6 @@ use super::pending::Pending;
 use super::{Sending, VARIABLES, ZONE_VARIABLE};
 use crate::cli::output::note;
 use crate::cli::{EXIT_TIMEOUT, Global, args::exit_on_interrupt};
-use crate::control::from_ranges;
 use crate::control::ssh::{call, far_end::PIECE};
 use crate::error::{Error, Result};
 use crate::ops::Ops;
@@ -167,7 +166,7 @@ pub fn join(store: &Store, pad: &PadRef, author: &Author, password: Option<Strin
         match frame {
             FromStore::Stderr(bytes) => complaint.extend(bytes),
             FromStore::Question(Question::Report(Report::Used { start, .. })) => {
-                seen = Some(from_ranges(&start));
+                seen = Some(Seen::from(&start[..]));
                 return Ok(vec![Answer::Ack(Ack::default())]);
             }
             FromStore::Question(Question::Report(_)) => return Ok(vec![Answer::Ack(Ack::default())]),

@@ -1,7 +1,7 @@
 //! The launch records of a store's named agents. They are outside the store, so no sandbox can write them.
 
+use crate::control::record::Record;
 use crate::control::relay_name;
-use crate::relay::record::Record;
 use crate::store::Store;
 
 pub struct Launch {

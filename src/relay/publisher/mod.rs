@@ -5,9 +5,9 @@ mod presence;
 
 pub use presence::Presence;
 
-use super::record::Record;
 use crate::control::events::EventLine;
 use crate::control::journal::Journal;
+use crate::control::record::Record;
 use crate::control::{unix_time_ms, words};
 use crate::host::{program_index, program_name};
 use crate::store::Store;

@@ -1,6 +1,7 @@
 use crate::cli::{Global, output::Text};
-use crate::control::{self, RelayInfo, fleet::age, from_ranges, words};
+use crate::control::{self, RelayInfo, fleet::age, words};
 use crate::error::Result;
+use crate::pad::Seen;
 use crate::pad::join;
 use crate::store::Store;
 use crate::sys::user_dirs;
@@ -71,7 +72,7 @@ fn pad_state(pad: &Membership) -> String {
 
 /// Such as `§4-6, §9`.
 pub fn unread(pad: &Membership) -> String {
-    let sections = from_ranges(&pad.unread);
+    let sections = Seen::from(&pad.unread[..]);
     let ranges = sections.ranges().map(|range| range.into_inner());
     join(ranges.map(|(first, last)| if first == last { format!("§{first}") } else { format!("§{first}-{last}") }), ", ")
 }
