@@ -11,7 +11,7 @@ fn run(seed: u64) -> Agent {
     let mut simulation = Simulation::attended(seed.is_multiple_of(2));
     simulation.agent.paint_lag = ms(random.choice([0, 5, 40, 300]).unwrap());
     for _ in 0..60 {
-        match random.u8(0..12) {
+        match random.u8(0..13) {
             0..=2 => simulation.post(),
             3 => simulation.read(),
             4 => simulation.press(random.uppercase()),
@@ -20,6 +20,7 @@ fn run(seed: u64) -> Agent {
             8 => simulation.set_dialog(random.bool()),
             9 => simulation.agent.enters_to_drop = random.u32(0..5),
             10 => simulation.set_busy(random.u8(..3) == 0),
+            11 => [Event::Paused, Event::Released].into_iter().for_each(|event| simulation.send(event)),
             _ => {}
         }
         let longest = random.choice([3, 30, 400, 2500, 8000]).unwrap();

@@ -5,7 +5,7 @@ use scratchpad::host::{Hosts, Outcome};
 use scratchpad::pad::{PadRef, Seen};
 use scratchpad::wake::{Action, Event, Outset, Policy, Pty, PtyState, Session, Viewer};
 use scratchpad_proto::ssh::{MemberView, Scan};
-use scratchpad_proto::{self as proto, Notice, Size, Status};
+use scratchpad_proto::{self as proto, Evidence, Notice, Size, Status};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -39,6 +39,7 @@ pub struct Agent {
     painted: Option<String>,
     reported: Option<&'static str>,
     closed_by_itself: bool,
+    has_unpainted_erasure: bool,
 }
 
 impl Agent {
@@ -209,6 +210,7 @@ impl Simulation {
         }
         if agent.paint_at.take_if(|at| *at <= self.now).is_some() {
             (agent.painted, agent.closed_by_itself) = ((!agent.dialog).then(|| agent.text.clone()), false);
+            agent.has_unpainted_erasure = false;
             let body = agent.painted.as_ref().map_or("Allow?\r\n $ yes\r\n".into(), |text| format!("$ {text}"));
             let frame = format!("\x1b[?2004h\x1b[?2026h\x1b[2J\x1b[H{}\r\n{body}\x1b[?2026l", agent.prompts.len());
             self.session.handle(Event::Output(frame.as_bytes()), self.now);
@@ -220,6 +222,11 @@ impl Simulation {
             match action {
                 Action::Write(bytes) => self.take_input(String::from_utf8(bytes).unwrap()),
                 Action::Publish(proto::Event::Alerted(alert)) => self.alerts.push(words::alert(alert, &self.status())),
+                Action::Publish(proto::Event::Nudged(_)) => {
+                    let nudge = self.status().last_nudge.unwrap();
+                    let has_arrived = self.agent.prompts.last().is_some_and(|last| last.contains(&nudge.line));
+                    assert!(has_arrived || nudge.confirmed_by != Evidence::BoxEmptied, "a false delivery");
+                }
                 Action::Post(notice) => self.notices.push(notice),
                 Action::ReadOutcome => self.session.handle(Event::Outcome(self.outcomes.pop_front()), self.now),
                 Action::AskTeammates(_) => {
@@ -236,12 +243,14 @@ impl Simulation {
             assert_eq!(write, "\r", "Enter is a write of its own");
             let painted = self.agent.painted.as_deref().expect("Enter at a painted dialog");
             assert!(is_pointer(painted) || is_prod(painted), "Enter while the box showed {painted:?}");
+            assert!(!self.agent.has_unpainted_erasure, "Enter at a line that was taken back");
             assert!(self.in_flight.is_empty(), "Enter overtook a key");
             self.agent.enters_from_relay.push(self.now);
         }
         if write.contains('\x7f') {
             let painted = self.agent.painted.as_deref().expect("DELs at a painted dialog");
             assert!(painted.ends_with('\''), "DELs while the box showed {painted:?}");
+            self.agent.has_unpainted_erasure = true;
         }
         let is_paste = write.starts_with("\x1b[200~");
         let markers = [("\x1b[200~", ""), ("\x1b[201~", ""), ("\x1b[<35;1;1M", ""), ("\x1b[13u", "\n")];

@@ -286,3 +286,19 @@ fn a_still_screen_that_claims_to_work_is_reported() {
     assert_eq!((simulation.status().alerts, simulation.causes()), (vec![Alert::StillScreen], vec![Cause::StillScreen]));
     assert_eq!((simulation.prods(), simulation.is_asleep()), (0, true));
 }
+
+#[test]
+fn a_line_that_is_taken_back_while_an_outcome_is_read_is_typed_again_before_its_enter() {
+    let mut simulation = owner_of(&[]);
+    simulation.agent.paint_lag = ms(100);
+    simulation.post();
+    simulation.pass(ms(10));
+    simulation.set_busy(true);
+    simulation.set_dialog(true);
+    simulation.pass(ms(2000));
+    simulation.set_busy(false);
+    simulation.set_dialog(false);
+    simulation.pass(ms(10_000));
+    assert!(matches!(&simulation.agent.prompts[..], [line] if is_pointer(line)), "{:?}", simulation.agent.prompts);
+    assert_eq!(simulation.status().nudges, 1);
+}

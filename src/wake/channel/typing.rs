@@ -44,7 +44,7 @@ struct Line {
     enters: u8,
     /// The rows around it at its latest Enter.
     around: Option<String>,
-    was_erased: bool,
+    erased_at: Option<Instant>,
     outdated: Option<Outdated>,
 }
 
@@ -235,10 +235,10 @@ impl Typing {
         let text = offer.pointer.line(at.view.recogniser().trusted().map_or(room, |host| host.paste_limit.min(room)));
         self.send(Keystroke::Paste(text.clone()), facts, at)?;
         tracing::info!("staging: {text}");
-        let (shown_since, was_painted, enters, around, was_erased, outdated) = Default::default();
+        let (shown_since, was_painted, enters, around, erased_at, outdated) = Default::default();
         let (pointer, pasted_at) = (offer.pointer.clone(), at.now);
         self.line =
-            Some(Line { pointer, text, pasted_at, shown_since, was_painted, enters, around, was_erased, outdated });
+            Some(Line { pointer, text, pasted_at, shown_since, was_painted, enters, around, erased_at, outdated });
         self.enter(State::Staged, Some(at.now + at.timings.look));
         Ok(Answer::Staged)
     }
@@ -246,7 +246,7 @@ impl Typing {
     fn press_enter(&mut self, facts: &Facts, at: &Surroundings) -> Result<Answer, Held> {
         self.send(Keystroke::Enter, facts, at)?;
         if let Some(line) = &mut self.line {
-            (line.enters, line.was_erased, line.around) = (line.enters + 1, false, around(at.view, &line.text));
+            (line.enters, line.erased_at, line.around) = (line.enters + 1, None, around(at.view, &line.text));
             tracing::info!("Enter {} of at most {}", line.enters, transitions::MAX_ENTERS);
         }
         self.enter(State::Entered, Some(at.now + at.timings.retry));
@@ -257,7 +257,7 @@ impl Typing {
         let length = self.line().map_or(0, |text| text.chars().count());
         self.send(Keystroke::Erase(length + usize::from(facts.sight == Sight::OursAndNewline)), facts, at)?;
         tracing::info!("taking the line back");
-        self.line.iter_mut().for_each(|line| (line.was_erased, line.enters) = (true, 0));
+        self.line.iter_mut().for_each(|line| (line.erased_at, line.enters) = (Some(at.now), 0));
         self.enter(State::Erasing, Some(at.now + ERASE_HEAD_START));
         Ok(())
     }
@@ -331,13 +331,20 @@ impl Typing {
         };
         let rests_at = view.last_change(sight) + timings.rest;
         let restless = or_mid_turn(Held::until(view.hold_for(sight, false), rests_at));
+        // Until our DELs have had time to show, the line on the screen may be gone from the box.
+        let erased_by = line.and_then(|line| Some(line.erased_at? + UNPAINTED)).filter(|_| sight.holds_line());
+        let rest = match erased_by {
+            Some(until) if now < until => Err(Held::until(Hold::Restless, until)),
+            _ if now >= rests_at || is_mid_turn => Ok(()),
+            _ => Err(restless),
+        };
         let is_hidden = view.operator().is_away() && screen.takes_focus_reports() && host.is_some();
         Facts {
             sight,
             gate: gate(false, is_mid_turn)
                 .map_err(|held| if held.reason == Hold::Busy { or_mid_turn(held) } else { held }),
             erase_gate: gate(self.state == State::Yielding, true),
-            rest: if now >= rests_at || is_mid_turn { Ok(()) } else { Err(restless) },
+            rest,
             obstacle: view.hold_for(sight, true),
             is_settled: screen.is_settled(now),
             is_outdated: self.repaint_due(view, now).is_some(),
@@ -348,7 +355,7 @@ impl Typing {
             enters: line.map_or(0, |line| line.enters),
             was_painted: line.is_some_and(|line| line.was_painted),
             is_frozen: line.is_some_and(|line| !line.was_painted && view.last_change(sight) <= line.pasted_at),
-            was_erased: line.is_some_and(|line| line.was_erased),
+            was_erased: line.is_some_and(|line| line.erased_at.is_some()),
         }
     }
 
