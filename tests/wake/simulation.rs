@@ -77,6 +77,8 @@ pub struct Simulation {
     pub asked_teammates: u32,
     pub typed: String,
     start: Instant,
+    /// Nudges that were reported as delivered because they left the box.
+    seen_to_leave: usize,
     has_had_dialog: bool,
     most_in_flight: u32,
     /// When each of the operator's keys that has not reached the agent was pressed.
@@ -113,6 +115,7 @@ impl Simulation {
             asked_teammates: 0,
             typed: String::new(),
             start: now,
+            seen_to_leave: 0,
             has_had_dialog: false,
             most_in_flight: 0,
             in_flight: Vec::new(),
@@ -223,9 +226,10 @@ impl Simulation {
                 Action::Write(bytes) => self.take_input(String::from_utf8(bytes).unwrap()),
                 Action::Publish(proto::Event::Alerted(alert)) => self.alerts.push(words::alert(alert, &self.status())),
                 Action::Publish(proto::Event::Nudged(_)) => {
-                    let nudge = self.status().last_nudge.unwrap();
-                    let has_arrived = self.agent.prompts.last().is_some_and(|last| last.contains(&nudge.line));
-                    assert!(has_arrived || nudge.confirmed_by != Evidence::BoxEmptied, "a false delivery");
+                    self.seen_to_leave +=
+                        usize::from(self.status().last_nudge.unwrap().confirmed_by == Evidence::BoxEmptied);
+                    let arrived = self.agent.prompts.iter().filter(|prompt| prompt.contains(POINTER)).count();
+                    assert!(self.seen_to_leave <= arrived, "a delivery was reported that never happened");
                 }
                 Action::Post(notice) => self.notices.push(notice),
                 Action::ReadOutcome => self.session.handle(Event::Outcome(self.outcomes.pop_front()), self.now),
