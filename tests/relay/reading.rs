@@ -1,7 +1,7 @@
 //! A read shows no more than the agent's host passes on, marks no more than it showed, and knows who reads.
 
 use crate::support::*;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::fs::File;
 use std::io::Read;
 use std::process::Stdio;
@@ -238,7 +238,7 @@ fn a_look_at_another_pad_does_not_join_it() {
 #[test]
 fn mcp_cuts_a_result_and_knows_the_name() {
     let scene = held_scene();
-    let call = |tool: &str, arguments: &Value| {
+    let call = |tool: &str, arguments: &serde_json::Value| {
         let client =
             json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}});
         let messages = [
@@ -248,7 +248,7 @@ fn mcp_cuts_a_result_and_knows_the_name() {
         ];
         scene.home.write("calls", messages.map(|message| format!("{message}\n")).concat());
         let answers = scene.agent.sh("scratchpad serve --stdio < ~/calls").ok();
-        serde_json::from_str::<Value>(answers.lines().last().unwrap()).unwrap()["result"]["structuredContent"].take()
+        serde_json::from_str::<serde_json::Value>(answers.lines().last().unwrap()).unwrap()["result"]["structuredContent"].take()
     };
     let body = "\"quoted\"\n".repeat(7_000);
     post(&scene, &scene.pad, "--as a", &body);
