@@ -114,14 +114,19 @@ fn a_line_that_lands_in_a_question_gets_no_further_key() {
     }
 }
 
-#[test]
-fn a_key_at_a_reported_dialog_goes_alone_though_the_screen_still_shows_the_line() {
+fn staged_under_an_unpainted_dialog() -> Scene {
     let scene = Scene::new(Layout::Codex);
     scene.home.set("hosts.codex.enter_delay", "1500ms");
     let scene = scene.launch("");
     scene.agent.tell([AfterPaste(vec![Paint, Painting(false), Open(Menu)])]);
     scene.post();
     scene.await_hold("shows a dialog");
+    scene
+}
+
+#[test]
+fn a_key_at_a_reported_dialog_goes_alone_though_the_screen_still_shows_the_line() {
+    let scene = staged_under_an_unpainted_dialog();
     scene.terminal().press("n");
     assert_eq!(scene.agent.await_input("201~n"), paste(&nudge(&scene.pad, 1)) + "n");
     scene.agent.tell([Painting(true)]);
@@ -209,12 +214,7 @@ fn a_hosts_report_holds_a_wake_though_the_screen_still_shows_the_prompt() {
 
 #[test]
 fn a_reported_dialog_behind_the_staged_line_gets_no_key_at_all() {
-    let scene = Scene::new(Layout::Codex);
-    scene.home.set("hosts.codex.enter_delay", "1500ms");
-    let scene = scene.launch("");
-    scene.agent.tell([AfterPaste(vec![Paint, Painting(false), Open(Menu)])]);
-    scene.post();
-    scene.await_hold("shows a dialog");
+    let scene = staged_under_an_unpainted_dialog();
     scene.agent.tell([Close, Painting(true)]);
     scene.expect_wake(1);
     assert_eq!(scene.agent.input(), paste(&nudge(&scene.pad, 1)) + "\r");
