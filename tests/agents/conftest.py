@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -39,12 +40,20 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     return report
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Prints what tests have measured, which a worker's own output would not show."""
+    for report in terminalreporter.getreports(""):
+        if report.when == "teardown":
+            for _, summary in report.user_properties:
+                terminalreporter.write_line(str(summary))
+
+
 def take_seats(count: int, folder: Path, cleanup: ExitStack) -> None:
-    """Waits until `count` more agents may run, across all of pytest's workers."""
+    """Waits until `count` more agents may run, across all of pytest's workers. A larger crowd takes every seat."""
     free = [cleanup.enter_context((folder / f"seat{number}").open("w")) for number in range(SEATS)]
     with (folder / "queue").open("w") as queue:
         fcntl.flock(queue, fcntl.LOCK_EX)
-        while SEATS - len(free) < count:
+        while SEATS - len(free) < min(count, SEATS):
             seat = free.pop(0)
             try:
                 fcntl.flock(seat, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -60,7 +69,7 @@ def new_lab(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFac
         crowd = request.node.get_closest_marker("crowd")
         take_seats(crowd.args[0] if crowd else 1, tmp_path_factory.getbasetemp().parent, cleanup)
 
-        def make(host: Host, **options: bool) -> Lab:
+        def make(host: Host, **options: Any) -> Lab:
             lab = Lab(host, **options)
             cleanup.callback(lab.close)
             labs.append(lab)

@@ -163,6 +163,26 @@ fn a_server_error_is_retried_with_back_off_and_told_only_when_that_fails() {
 }
 
 #[test]
+fn a_full_context_is_tried_once_more_and_then_told() {
+    let mut simulation = owner_of(&[task(1, Progress::Wip)]);
+    simulation.have_turn_end(&[Outcome::Failed(Failure::Context); 99]);
+    simulation.pass(minutes(600));
+    assert_eq!((simulation.prods(), simulation.causes()), (1, vec![Cause::Failed(Failure::Context)]));
+}
+
+#[test]
+fn a_release_repeats_a_nudge_that_failed_after_the_retries_were_given_up() {
+    let mut simulation = owner_of(&[]);
+    simulation.have_turn_end(&[Outcome::Failed(Failure::Server); 7]);
+    simulation.pass(minutes(60));
+    simulation.post();
+    simulation.pass(ms(10_000));
+    simulation.send(Event::Released);
+    simulation.pass(ms(10_000));
+    assert_eq!(simulation.agent.prompts.iter().filter(|prompt| is_pointer(prompt)).count(), 2);
+}
+
+#[test]
 fn a_nudge_whose_turn_died_before_the_read_is_repeated_with_no_prod() {
     let mut simulation = owner_of(&[]);
     simulation.outcomes.push_back(Outcome::Failed(Failure::Server));

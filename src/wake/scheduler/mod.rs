@@ -113,6 +113,10 @@ impl Scheduler {
         (self.is_paused, self.not_taken) = (false, None);
         self.brake.release();
         self.tasks.release(now);
+        // A nudge whose turn failed was never acted on.
+        if self.recovery.state().is_some() {
+            self.ledger.forget_nudges();
+        }
         self.recovery.release();
     }
 

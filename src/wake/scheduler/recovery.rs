@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 /// With the default back-off, these take about a quarter of an hour.
 const MAX_RETRIES: u32 = 5;
+/// A host may compact its conversation at the next prompt. If that did not help, more prompts will not.
+const MAX_CONTEXT_RETRIES: u32 = 1;
 /// Our clock and the API's may differ by a little.
 const AFTER_RESET: u64 = 15;
 /// A laptop's timers stand still while it sleeps, so a long wait for a time of day is taken in pieces.
@@ -62,6 +64,9 @@ impl Recovery {
             }
             Outcome::Failed(failure @ (Failure::Login | Failure::Billing)) => {
                 (Cause::Failed(failure), Retry::AfterOperator)
+            }
+            Outcome::Failed(failure @ Failure::Context) if retries >= MAX_CONTEXT_RETRIES => {
+                (Cause::Failed(failure), Retry::GivenUp)
             }
             Outcome::Failed(failure) if retries >= MAX_RETRIES => (Cause::Failed(failure), Retry::GivenUp),
             Outcome::Failed(failure) => (Cause::Failed(failure), backoff),

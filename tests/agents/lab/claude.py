@@ -3,12 +3,13 @@
 import json
 import platform
 import re
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import Host, Response, node_modules, server_sent, words_of
-from .model import Ask, Call, Json, Model, Run, Say, Step
+from .host import Host, Response, json_response, node_modules, server_sent, words_of
+from .model import Ask, Call, Fail, Json, Model, Run, Say
 
 KEY = "sk-ant-made-up-for-the-agent-lab-0000"
 QUEUED = re.compile(r"The user sent a new message while you were working:\n(.*?)\n\nThis is how", re.S)
@@ -56,16 +57,33 @@ class Claude(Host):
 
     def respond(self, path: str, body: Json, model: Model) -> Response:
         if path.split("?")[0] != "/v1/messages":
-            return None
+            return json_response({}, 404)
         is_turn = any(tool.get("name") == "Bash" for tool in body.get("tools", []))
-        return "text/event-stream", stream(decide(body, model) if is_turn else Say("ok"), body["model"])
+        step = model.answer(body["messages"], lambda: record(body["messages"], model)) if is_turn else Say("ok")
+        return refuse(step) if isinstance(step, Fail) else Response(stream(step, body["model"]))
 
 
-def decide(body: Json, model: Model) -> Step:
+def refuse(fail: Fail) -> Response:
+    status, kind, message = {
+        "usage_limit": (429, "rate_limit_error", "This request would exceed your account's rate limit."),
+        "rate_limit": (429, "rate_limit_error", "Number of requests has exceeded your per-minute rate limit."),
+        "billing": (400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
+        "overloaded": (529, "overloaded_error", "Overloaded"),
+        "auth": (401, "authentication_error", "invalid x-api-key"),
+        "context": (400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"),
+    }[fail.kind]
+    headers = {}
+    if fail.kind == "usage_limit":
+        limit = {"status": "rejected", "reset": fail.resets_at, "representative-claim": "five_hour"}
+        limit |= {"5h-status": "rejected", "5h-reset": fail.resets_at, "5h-utilization": 1.0}
+        headers = {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in limit.items()}
+        headers["retry-after"] = str(fail.resets_at - int(time.time()))
+    return json_response({"type": "error", "error": {"type": kind, "message": message}}, status, headers)
+
+
+def record(messages: list[Json], model: Model) -> None:
     """Records what is new since the model last spoke."""
-    messages = body["messages"]
     spoke = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
-    model.requests.append(json.dumps(messages, ensure_ascii=False))
     for message in messages[spoke + 1 :]:
         for block in blocks(message["content"]):
             text = block.get("text", "")
@@ -75,7 +93,6 @@ def decide(body: Json, model: Model) -> Step:
                 model.prompt(queued[1])
             elif message["role"] == "user" and text and not text.startswith(NOT_TYPED):
                 model.prompt(text)
-    return model.next_step()
 
 
 def blocks(content: str | list[Json]) -> list[Json]:
@@ -90,7 +107,7 @@ def as_call(step: Run | Ask | Call) -> Call:
     return step
 
 
-def stream(step: Step, model_name: str) -> Iterator[bytes]:
+def stream(step: Say | Run | Ask | Call, model_name: str) -> Iterator[bytes]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model_name}
     yield server_sent("message_start", message={**message, "content": [], "stop_reason": None, "usage": usage})

@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import Host, Response, node_modules, server_sent, words_of
-from .model import Ask, Call, Json, Model, Run, Say, Step
+from .host import Host, Response, json_response, node_modules, server_sent, words_of
+from .model import Ask, Call, Fail, Json, Model, Run, Say
 
 # Codex writes these itself, in the user's role.
 NOT_TYPED = ("<environment_context>", "<turn_aborted>", "<user_shell_command>", "# AGENTS.md instructions")
@@ -50,15 +50,35 @@ class Codex(Host):
 
     def respond(self, path: str, body: Json, model: Model) -> Response:
         if not path.endswith("/responses"):
-            return None
+            return json_response({}, 404)
         metadata = json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
         is_turn = metadata.get("thread_source") == "user" and "format" not in body.get("text", {})
-        return "text/event-stream", stream(decide(body["input"], model) if is_turn else Say('{"title": "lab"}'))
+        items = body["input"]
+        step = model.answer(items, lambda: record(items, model)) if is_turn else Say('{"title": "lab"}')
+        return refuse(step) if isinstance(step, Fail) else Response(stream(step))
 
 
-def decide(items: list[Json], model: Model) -> Step:
+def refuse(fail: Fail) -> Response:
+    if fail.kind == "context":  # this one comes inside the stream
+        error = {"code": "context_length_exceeded", "message": "Your input exceeds the context window of this model."}
+        return Response([server_sent("response.failed", response={"id": "resp_0", "status": "failed", "error": error})])
+    status, kind, code, message = {
+        "usage_limit": (429, "usage_limit_reached", None, "The usage limit has been reached"),
+        "rate_limit": (429, "requests", "rate_limit_exceeded", "Rate limit reached"),
+        "overloaded": (503, "service_unavailable_error", "server_is_overloaded", "Our servers are overloaded"),
+        "auth": (401, "invalid_request_error", "invalid_api_key", "Incorrect API key provided"),
+    }[fail.kind]
+    details: Json = {"type": kind, "code": code, "message": message}
+    headers = {}
+    if fail.kind == "usage_limit":
+        details |= {"plan_type": "plus", "resets_at": fail.resets_at}
+        window = {"used-percent": 100, "window-minutes": 300, "reset-at": fail.resets_at}
+        headers = {f"x-codex-primary-{name}": str(value) for name, value in window.items()}
+    return json_response({"error": details}, status, headers)
+
+
+def record(items: list[Json], model: Model) -> None:
     """Records what is new in the conversation."""
-    model.requests.append(json.dumps(items, ensure_ascii=False))
     for item in items:
         key = item.get("id") or json.dumps(item)
         if key in model.seen:
@@ -68,14 +88,13 @@ def decide(items: list[Json], model: Model) -> Step:
             model.outputs.append(text_of(item["output"]))
         elif item.get("role") == "user" and not text_of(item["content"]).startswith(NOT_TYPED):
             model.prompt(text_of(item["content"]))
-    return model.next_step()
 
 
 def text_of(content: str | list[Json]) -> str:
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
-def stream(step: Step) -> Iterator[bytes]:
+def stream(step: Say | Run | Ask | Call) -> Iterator[bytes]:
     name = uuid.uuid4().hex
     item: Json
     yield server_sent("response.created", response={"id": f"resp_{name}"})

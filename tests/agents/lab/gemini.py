@@ -1,11 +1,12 @@
 """Gemini CLI against a scripted Gemini API."""
 
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host import Host, Response, node_modules, words_of
-from .model import Ask, Call, Json, Model, Run, Say, Step
+from .host import Host, Response, json_response, node_modules, words_of
+from .model import Ask, Call, Fail, Json, Model, Run, Say
 
 ALLOW_SHELL = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\nallowRedirection = true\n'
 
@@ -41,24 +42,45 @@ class Gemini(Host):
 
     def respond(self, path: str, body: Json, model: Model) -> Response:
         if ":countTokens" in path:
-            return "application/json", [b'{"totalTokens": 10}']
+            return json_response({"totalTokens": 10})
         if ":generateContent" in path:  # summaries, routing and loop checks; turns are always streamed
-            return "application/json", [candidate({"text": "{}"}, last=True).encode()]
-        if ":streamGenerateContent" in path:
-            return "text/event-stream", (f"data: {event}\n\n".encode() for event in stream(decide(body, model)))
-        return None
+            return Response([candidate({"text": "{}"}, last=True).encode()], "application/json")
+        if ":streamGenerateContent" not in path:
+            return json_response({}, 404)
+        step = model.answer(body["contents"], lambda: record(body, model))
+        if isinstance(step, Fail):
+            return refuse(step)
+        return Response(f"data: {event}\n\n".encode() for event in stream(step))
 
 
-def decide(body: Json, model: Model) -> Step:
+def refuse(fail: Fail) -> Response:
+    code, status, message = {
+        "usage_limit": (429, "RESOURCE_EXHAUSTED", "You exceeded your current quota."),
+        "overloaded": (503, "UNAVAILABLE", "The model is overloaded. Please try again later."),
+        "auth": (401, "UNAUTHENTICATED", "Request had invalid authentication credentials."),
+        "bad_key": (400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
+        "context": (400, "INVALID_ARGUMENT", "The input token count (1200000) exceeds the maximum (1048576)."),
+    }[fail.kind]
+    error: Json = {"code": code, "message": message, "status": status}
+    rpc = "type.googleapis.com/google.rpc."
+    if fail.kind == "bad_key":
+        error["details"] = [{"@type": f"{rpc}ErrorInfo", "reason": "API_KEY_INVALID", "domain": "googleapis.com"}]
+    if fail.kind == "usage_limit":
+        error["details"] = [
+            {"@type": f"{rpc}QuotaFailure", "violations": [{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]},
+            {"@type": f"{rpc}RetryInfo", "retryDelay": f"{fail.resets_at - int(time.time())}s"},
+        ]
+    return json_response({"error": error}, code)
+
+
+def record(body: Json, model: Model) -> None:
     """Records the newest message: tool results first, then what the user submitted."""
-    model.requests.append(json.dumps(body["contents"], ensure_ascii=False))
     parts = body["contents"][-1]["parts"]
     for response in (part["functionResponse"]["response"] for part in parts if "functionResponse" in part):
         model.outputs.append(response.get("output") or json.dumps(response))
     texts = [part["text"] for part in parts if "text" in part and not part["text"].startswith("<session_context>")]
     if texts:
         model.prompt(texts[-1])
-    return model.next_step()
 
 
 def as_call(step: Run | Ask | Call) -> Call:
@@ -69,7 +91,7 @@ def as_call(step: Run | Ask | Call) -> Call:
     return step
 
 
-def stream(step: Step) -> Iterator[str]:
+def stream(step: Say | Run | Ask | Call) -> Iterator[str]:
     if isinstance(step, Say):
         for count, word in enumerate(words_of(step), 1):
             yield candidate({"text": word}, last=count == len(step.text.split()))

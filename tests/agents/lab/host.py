@@ -8,13 +8,23 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from .model import Json, Model, Say
 
-#: A content type and the chunks of the body; None is a 404.
-Response = tuple[str, Iterable[bytes]] | None
+
+@dataclass
+class Response:
+    chunks: Iterable[bytes]
+    content_type: str = "text/event-stream"
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def json_response(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response([json.dumps(body).encode()], "application/json", status, headers or {})
 
 
 class Host(ABC):
@@ -62,15 +72,16 @@ def serve(host: Host, model: Model) -> ThreadingHTTPServer:
         def do_POST(self) -> None:
             raw = self.rfile.read(int(self.headers.get("Content-Length") or 0))
             turns = len(model.requests)
+            model.calls += 1
             response = host.respond(self.path, json.loads(raw) if raw.startswith(b"{") else {}, model)
             if len(model.requests) > turns:
                 model.offered = raw.decode()
-            content_type, chunks = response or ("application/json", [b"{}"])
             with suppress(ConnectionError):  # the agent cancelled its turn
-                self.send_response(200 if response else 404)
-                self.send_header("Content-Type", content_type)
+                self.send_response(response.status)
+                for name, value in {"Content-Type": response.content_type, **response.headers}.items():
+                    self.send_header(name, value)
                 self.end_headers()
-                for chunk in chunks:
+                for chunk in response.chunks:
                     self.wfile.write(chunk)
 
         def do_GET(self) -> None:

@@ -1,11 +1,12 @@
 """A scripted model that records what an agent really submitted to it."""
 
+import json
 import re
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 Json = dict[str, Any]
 
@@ -62,7 +63,19 @@ class Call(Timed):
     arguments: Json = field(default_factory=dict)
 
 
-Step = Say | Run | Ask | Call
+@dataclass
+class Fail:
+    """The API refuses this request as its vendor would, and all later ones until `Model.outage` is cleared."""
+
+    #: Each host's `refuse` has those that its vendor tells apart.
+    kind: Literal["usage_limit", "rate_limit", "overloaded", "auth", "bad_key", "billing", "context"]
+    #: It ends by itself at this Unix time, which a usage limit announces.
+    resets_at: int = field(default_factory=lambda: int(time.time()) + 7200)
+    #: It ends with the turn: only the host's own retries are refused.
+    is_brief: bool = False
+
+
+Step = Say | Run | Ask | Call | Fail
 
 
 def read_only(read: str, _pad: str) -> list[Step]:
@@ -86,6 +99,11 @@ class Model:
     offered: str = ""
     #: For a host that repeats the whole conversation: the ids of the items already recorded.
     seen: set[str] = field(default_factory=set)
+    #: Every request, also those for a title or a summary.
+    calls: int = 0
+    outage: Fail | None = None
+    #: The conversation of each request that the latest outage refused.
+    refused: list[str] = field(default_factory=list)
     _steps: list[Step] = field(default_factory=list)
     _outputs_answered: int = 0
 
@@ -106,6 +124,20 @@ class Model:
         self._steps = list(self.on_nudge(nudge[1], nudge[2]) if nudge else self.script.get(text, []))
         self.prompted_at = time.monotonic()
         self.prompts.append(text)
+
+    def answer(self, conversation: object, record: Callable[[], None]) -> Step:
+        """Answers one request of a turn. `record` notes what is new in it, which a model that is out never sees."""
+        request = json.dumps(conversation, ensure_ascii=False)
+        self.requests.append(request)
+        if (fail := self.outage) and time.time() < fail.resets_at and (not fail.is_brief or request in self.refused):
+            self.refused.append(request)
+            return fail
+        record()
+        step = self.next_step()
+        self.outage = step if isinstance(step, Fail) else None
+        if self.outage:
+            self.refused = [request]
+        return step
 
     def next_step(self) -> Step:
         is_new, self._outputs_answered = len(self.outputs) > self._outputs_answered, len(self.outputs)

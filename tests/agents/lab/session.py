@@ -12,6 +12,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 from .host import Host, serve
@@ -33,11 +34,11 @@ def proc(pid: int, name: str) -> str:
 
 
 class Lab:
-    def __init__(self, host: Host, *, trusted: bool = True, ask: bool = False):
+    def __init__(self, host: Host, *, trusted: bool = True, ask: bool = False, model: Model | None = None):
         require_only_loopback()
-        self.host, self.model = host, Model()
+        self.host, self.model = host, model or Model()
         self.terminals: list[Terminal] = []
-        self._server = serve(host, self.model)
+        self._servers: list[ThreadingHTTPServer] = []
         # Not under /tmp, which some agents' sandboxes treat as writable.
         self.root = Path(tempfile.mkdtemp(prefix="lab", dir="/var/tmp"))
         self.home, self.workdir, programs = (self.root / name for name in ("home", "project", "bin"))
@@ -45,26 +46,47 @@ class Lab:
             folder.mkdir()
         (programs / "scratchpad").symlink_to(os.environ["SCRATCHPAD_BIN"])
         (programs / "node").symlink_to(shutil.which("node") or "node")
-        base_url = f"http://127.0.0.1:{self._server.server_port}"
         self.env = {
             "HOME": str(self.home),
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
             "TERM": "xterm-256color",
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
-            **host.prepare(self.home, self.workdir, base_url, trusted=trusted, ask=ask),
+            **host.prepare(self.home, self.workdir, self.serve(host, self.model), trusted=trusted, ask=ask),
         }
         # Some agents run commands in a login shell, where /etc/profile resets PATH.
         (self.home / ".bash_profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
+        (self.home / "alerts").touch()
         self.pad = ""
         self.command = host.command()
         self._as_user: list[str] = []
+
+    def serve(self, host: Host, model: Model) -> str:
+        """Starts an API for the model, and returns its URL."""
+        self._servers.append(serve(host, model))
+        return f"http://127.0.0.1:{self._servers[-1].server_port}"
+
+    def install(self, host: Host, model: Model, *, trusted: bool = True, ask: bool = False) -> None:
+        """Another vendor's agent for the same user."""
+        self.env |= host.prepare(self.home, self.workdir, self.serve(host, model), trusted=trusted, ask=ask)
 
     def configure(self, text: str) -> None:
         """Writes scratchpad's own config.toml."""
         folder = self.home / ".config/scratchpad"
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "config.toml").write_text(text)
+
+    def supervise(self, **timings: str) -> None:
+        """Shortens these timings, and has `notify_command` write to the file that `alerts` reads."""
+        lines = ["""notify_command = 'printf "%s\\n" "$1" >>~/alerts'""", "[timings]"]
+        self.configure("\n".join([*lines, *(f'{name} = "{value}"' for name, value in timings.items())]))
+
+    def alerts(self) -> list[str]:
+        return (self.home / "alerts").read_text().splitlines()
+
+    def notices(self) -> list[Json]:
+        sections = json.loads(self.scratchpad("--json", "pad", "read", self.pad))["sections"]
+        return [section for section in sections if section["author"] == "scratchpad"]
 
     def set_setting(self, section: str, value: object) -> None:
         """Changes settings.json of Claude or Gemini. A table is laid over the one that is there."""
@@ -151,6 +173,13 @@ class Lab:
         relays: list[Json] = json.loads(self.scratchpad("relay", "--json"))
         return relays
 
+    def relay_named(self, name: str) -> Json:
+        return next(relay for relay in self.relays() if relay["name"] == name)
+
+    def tasks(self) -> list[Json]:
+        tasks: list[Json] = json.loads(self.scratchpad("--json", "pad", "tasks", self.pad))["tasks"]
+        return tasks
+
     def relay(self) -> Json:
         """The relay that watches the newest pad, or else the newest relay."""
         relays = self.relays()
@@ -206,6 +235,11 @@ class Lab:
     def commands(self) -> list[str]:
         return [proc(pid, "cmdline") for pid in self.processes()]
 
+    def kill_agent(self, relay: Json) -> None:
+        """As a crash would."""
+        children = (pid for pid in self.processes() if f"\nPPid:\t{relay['pid']}\n" in proc(pid, "status"))
+        os.killpg(next(pid for pid in children if os.getpgid(pid) == pid), signal.SIGKILL)
+
     def kill_everything(self) -> None:
         # Stopped first, so that no relay sees its agent end.
         while pids := self.processes():
@@ -221,12 +255,13 @@ class Lab:
             if relay["detached"]:
                 screens.append(self.scratchpad("relay", "screen", str(relay["pid"])))
         heard = f"prompts: {self.model.prompts[-8:]}\noutputs: {[text[:600] for text in self.model.outputs[-4:]]}"
-        return "\n".join([*screens, heard, *self.log().splitlines()[-15:]])
+        return "\n".join([*screens, heard, *self.alerts(), *self.log().splitlines()[-15:]])
 
     def close(self) -> None:
         self.kill_everything()
         for terminal in self.terminals:
             terminal.close()
-        self._server.shutdown()
-        self._server.server_close()
+        for server in self._servers:
+            server.shutdown()
+            server.server_close()
         shutil.rmtree(self.root, ignore_errors=True)
