@@ -20,9 +20,12 @@ impl Signal {
     pub fn on(screen: &Screen, host: Option<&Host>) -> Option<Self> {
         let lists =
             |states: fn(&Host) -> &[String], state| host.is_some_and(|host| states(host).iter().any(|it| it == state));
-        let by_status = screen.signals().states().map(|(state, kind)| match (state, kind) {
+        // A background shell has a record of its own, which says `working` after the turn has ended or died.
+        let is_background = |id: &str| !id.is_empty() && host.is_some_and(|host| host.mid_turn);
+        let by_status = screen.signals().states().map(|(id, state, kind)| match (state, kind) {
             ("blocked", "auth") => Self::LoginError,
             _ if state == "blocked" || lists(|host| &host.dialog_states, state) => Self::Dialog,
+            _ if is_background(id) => Self::Idle,
             _ if state == "working" || lists(|host| &host.busy_states, state) => Self::Busy,
             ("error", _) => Self::Error,
             _ => Self::Idle,

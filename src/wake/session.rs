@@ -370,7 +370,11 @@ impl Session {
         let offer = self.scheduler.offer(&self.situation());
         let line = self.typing.line().map(str::to_owned);
         let surroundings = Surroundings { view: &self.view, pty, timings: &self.policy.timings, now };
-        let answer = self.typing.step(offer.as_ref(), &surroundings);
+        let answer = match (self.typing.step(offer.as_ref(), &surroundings), self.tracker.activity()) {
+            // The host's word is not the reason to give while its screen shows that it waits for a person.
+            (Answer::Held(Hold::Busy), Activity::Waiting(WaitingAt::UnknownScreen)) => Answer::Held(Hold::NoPrompt),
+            (answer, _) => answer,
+        };
         let typed = self.typing.take_output();
         self.write(typed);
         self.pass_input_on(now);

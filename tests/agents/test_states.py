@@ -33,6 +33,7 @@ class Shift:
             self.lab.scratchpad(*self.lab.exec_arguments(options=["--detach", "--name", "api", *options]))
         else:
             self.lab.open(["scratchpad", *self.lab.exec_arguments(options=["--name", "api", *options])])
+            until(self.lab.relays, "the relay", 0.2)
         self.lab.await_prompt()
         self.post("--task-open")
         until(lambda: len(left) < len(steps), "the worker reaching the test's first step")
@@ -41,8 +42,13 @@ class Shift:
         self.lab.scratchpad("pad", "post", self.lab.pad, "--as", "lead", "--to", "worker", *options, "--title", "A", "B")
 
     def await_state(self, agent: str, **details: object) -> Json:
-        until(lambda: self.lab.relay()["agent"] == agent, f"the state {agent}", 0.2)
-        relay = self.lab.relay()
+        relay: Json = {}
+
+        def is_reached() -> bool:
+            relay.update(self.lab.relay())
+            return bool(relay["agent"] == agent)
+
+        until(is_reached, f"the state {agent}", 0.2)
         expected = {"agent": agent, "waiting_at": None, "limited_until": None, "failure": None, "exit": None} | details
         assert {key: relay[key] for key in expected} == expected
         return relay
@@ -188,11 +194,12 @@ def test_a_context_that_stays_full_is_told_after_one_prod(shift: Shift) -> None:
 
 
 @pytest.mark.hosts("claude")
-def test_an_agent_that_leaves_a_background_shell_running_is_at_its_prompt(shift: Shift) -> None:
-    shift.lab.supervise(stall="8s")
-    shift.start(Call("Bash", {"command": "sleep 987", "run_in_background": True}))
+def test_an_agent_that_leaves_a_background_shell_running_is_at_its_prompt_and_can_fail(shift: Shift) -> None:
+    shift.lab.supervise(stall="8s", backoff="3s")
+    shift.start(Call("Bash", {"command": "sleep 987", "run_in_background": True}), Fail("overloaded", is_brief=True))
     shift.await_state("at_prompt", prods=0)
-    shift.assert_finishes(prods=1, told=0)
+    shift.await_state("failed", failure="server", prods=1)
+    shift.assert_finishes(prods=2, told=0)
     shift.lab.wake()
     assert "sleep\x00987\x00" in shift.lab.commands()
 

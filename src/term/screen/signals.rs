@@ -57,9 +57,9 @@ impl Signals {
         &self.title
     }
 
-    /// Each record's state, such as `blocked`, and its kind, such as `permission`.
-    pub fn states(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.records.values().map(|record| (record.state.as_str(), record.kind.as_str()))
+    /// Each record's id, which is empty for the program's own, its state, such as `blocked`, and its kind.
+    pub fn states(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.records.iter().map(|(id, record)| (id.as_str(), record.state.as_str(), record.kind.as_str()))
     }
 
     pub fn status_changed(&self) -> Option<Instant> {

@@ -72,7 +72,7 @@ def refuse(fail: Fail) -> Response:
         "auth": (401, "authentication_error", "invalid x-api-key"),
         "context": (400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"),
     }[fail.kind]
-    headers = {}
+    headers = {"retry-after": "1"} if fail.kind == "rate_limit" else {}
     if fail.kind == "usage_limit":
         limit = {"status": "rejected", "reset": fail.resets_at, "representative-claim": "five_hour"}
         limit |= {"5h-status": "rejected", "5h-reset": fail.resets_at, "5h-utilization": 1.0}
