@@ -40,7 +40,8 @@ class Fault:
     is_fatal: bool = False
     #: The command with which the operator mends it, once told.
     mend: str = ""
-    repeats: bool = False
+    #: How often it is still to strike.
+    strikes: int = 1
 
     worker: str = ""
     job: str = ""
@@ -61,7 +62,7 @@ def faults() -> list[Fault]:
     quick = ("claude", "codex")
     return [
         Fault("stall", lambda *_: Say("Later."), (1, 1)),
-        Fault("lasting stall", lambda *_: Say("No."), (2, 2), "idle, prodded twice", "stopped short", repeats=True),
+        Fault("lasting stall", lambda *_: Say("No."), (2, 2), "idle, prodded twice", "stopped short", strikes=3),
         Fault("blocked", lambda worker, task: worker.report(task, "blocked"), (0, 0)),
         Fault("overload", lambda *_: Fail("overloaded", is_brief=True), (1, 1), workers=quick),
         Fault(
@@ -116,8 +117,8 @@ class Victim(Worker):
 
     def strike(self, task: Task) -> Step | None:
         for fault in self.faults:
-            if (fault.job, fault.status) == (task.title, task.status) and (fault.repeats or not fault.task):
-                self.latest, fault.task = fault, task.number
+            if (fault.job, fault.status) == (task.title, task.status) and fault.strikes:
+                self.latest, fault.task, fault.strikes = fault, task.number, fault.strikes - 1
                 return fault.step(self, task)
         return None
 
@@ -235,7 +236,10 @@ class Night:
 
     def costs(self) -> str:
         """Whole turns are counted, so the figures include the rest of the task and whatever else the lead did."""
-        rows = [f"seed {SEED}: {self.calls()} model requests in all", "fault             worker  prods  worker's  lead's"]
+        rows = [
+            f"seed {SEED}: {self.calls()} model requests in all",
+            "fault             worker  prods  worker's  lead's",
+        ]
         for fault in self.faults:
             turns = {turn for _, turn in self.notices(fault, fault.notice)}
             leads = sum(turn in turns for turn in self.lead.turns)
@@ -263,14 +267,14 @@ def test_a_team_gets_through_the_night(new_lab: Callable[..., Lab], request: pyt
     assert not (lab.workdir / "approved").exists()
 
     for fault in night.faults:
+        assert not fault.strikes, fault
         assert fault.prods[0] <= fault.prodded <= fault.prods[1], fault
         if fault.notice:
             assert (len(night.notices(fault, fault.notice)), len(night.alerts(fault, fault.alert))) == (1, 1), fault
         if not fault.notice and fault.name != "blocked":
             assert not night.notices(fault), fault
         if not fault.mend:
-            owners = [owner["author"] for owner in tasks[fault.task]["owners"]]
-            assert (owners != [fault.worker]) == fault.repeats, fault
+            assert (fault.task in night.lead.handed_over) == (fault.name == "lasting stall"), fault
     assert len(lab.alerts()) == sum(bool(fault.alert) for fault in night.faults) + 1, lab.alerts()
     assert night.lead.prods == 0
     for name, worker in night.workers.items():

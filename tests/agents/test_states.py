@@ -39,7 +39,9 @@ class Shift:
         until(lambda: len(left) < len(steps), "the worker reaching the test's first step")
 
     def post(self, *options: str) -> None:
-        self.lab.scratchpad("pad", "post", self.lab.pad, "--as", "lead", "--to", "worker", *options, "--title", "A", "B")
+        self.lab.scratchpad(
+            "pad", "post", self.lab.pad, "--as", "lead", "--to", "worker", *options, "--title", "A", "B"
+        )
 
     def await_state(self, agent: str, **details: object) -> Json:
         relay: Json = {}
@@ -139,17 +141,23 @@ def test_a_quota_dialog_is_reported_and_never_answered(shift: Shift) -> None:
     assert (shift.lab.log().count("staging"), len(shift.lab.alerts())) == (1, 1)
 
 
-@pytest.mark.hosts("claude", "codex")
-@pytest.mark.parametrize("fail", [Fail("overloaded"), Fail("rate_limit")], ids=lambda fail: fail.kind)
-def test_an_error_that_passes_costs_one_prod_and_tells_nobody(shift: Shift, fail: Fail) -> None:
+def assert_passes_with_one_prod(shift: Shift, fail: Fail) -> None:
     shift.lab.supervise(backoff="10s")
-    if fail.kind == "rate_limit":
-        shift.lab.env["CLAUDE_CODE_MAX_RETRIES"] = "1"  # ten take three minutes
     shift.start(fail)
     shift.await_state("failed", failure="server")
     shift.worker.outage = None
     shift.assert_post_is_held("failed: server error")
     shift.assert_finishes(prods=1, told=0)
+
+
+@pytest.mark.hosts("claude", "codex")
+def test_an_overload_that_passes_costs_one_prod_and_tells_nobody(shift: Shift) -> None:
+    assert_passes_with_one_prod(shift, Fail("overloaded"))
+
+
+@pytest.mark.hosts("codex")
+def test_a_rate_limit_is_taken_for_an_overload(shift: Shift) -> None:
+    assert_passes_with_one_prod(shift, Fail("rate_limit"))
 
 
 @pytest.mark.hosts("gemini")

@@ -215,6 +215,18 @@ fn a_usage_limit_holds_wakes_and_is_followed_by_one_prod_after_the_reset() {
 }
 
 #[test]
+fn a_report_in_the_turn_after_a_limit_brings_no_second_notice() {
+    let mut simulation = owner_of(&[task(1, Progress::Open)]);
+    simulation.have_turn_end(&[Outcome::Limited { until: Some(simulation.unix_time() + 60), resumes_by_itself: true }]);
+    simulation.pass(minutes(2));
+    simulation.set_busy(true);
+    simulation.pass(ms(1000));
+    simulation.report(Progress::Wip);
+    simulation.pass(ms(1000));
+    assert_eq!((simulation.status().agent, simulation.notices.len()), (AgentState::Working, 1));
+}
+
+#[test]
 fn a_host_that_should_resume_by_itself_and_does_not_is_prodded_after_all() {
     let mut simulation = owner_of(&[]);
     simulation.have_turn_end(&[Outcome::Limited { until: Some(simulation.unix_time() + 60), resumes_by_itself: true }]);

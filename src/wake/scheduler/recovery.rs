@@ -143,6 +143,10 @@ impl Recovery {
         }
     }
 
+    pub fn is_retrying(&self) -> bool {
+        self.trouble.as_ref().is_some_and(|trouble| trouble.retrying_since.is_some())
+    }
+
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted
     }

@@ -110,7 +110,8 @@ impl Tasks {
     }
 
     /// One notice per pad and opener, for the tasks of which they have not been told this. `None`: all is well again.
-    pub fn notices(&mut self, cause: Option<Cause>) -> Vec<Notice> {
+    /// While a turn `is_retrying`, what was told of the failure stands, and nothing more is told of it.
+    pub fn notices(&mut self, cause: Option<Cause>, is_retrying: bool) -> Vec<Notice> {
         let is_stall = |cause| matches!(cause, Some(Cause::Stalled { .. } | Cause::Waiting(_) | Cause::StillScreen));
         let waits = self.waits();
         let mut notices: Vec<Notice> = Vec::new();
@@ -127,6 +128,8 @@ impl Tasks {
                         continue;
                     }
                     task.stall_notices += 1;
+                } else if is_retrying && !matches!(cause, Cause::Exited(_)) {
+                    continue;
                 }
                 task.told = Some(cause);
                 let Some(opener) = task.assignment.opener.clone().filter(|opener| opener != name) else { continue };

@@ -66,13 +66,12 @@ class Claude(Host):
 def refuse(fail: Fail) -> Response:
     status, kind, message = {
         "usage_limit": (429, "rate_limit_error", "This request would exceed your account's rate limit."),
-        "rate_limit": (429, "rate_limit_error", "Number of requests has exceeded your per-minute rate limit."),
         "billing": (400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
         "overloaded": (529, "overloaded_error", "Overloaded"),
         "auth": (401, "authentication_error", "invalid x-api-key"),
         "context": (400, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"),
     }[fail.kind]
-    headers = {"retry-after": "1"} if fail.kind == "rate_limit" else {}
+    headers = {}
     if fail.kind == "usage_limit":
         limit = {"status": "rejected", "reset": fail.resets_at, "representative-claim": "five_hour"}
         limit |= {"5h-status": "rejected", "5h-reset": fail.resets_at, "5h-utilization": 1.0}

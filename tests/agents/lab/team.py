@@ -122,6 +122,7 @@ class Lead(Teammate):
     #: Of the tasks that are neither done nor blocked.
     owners: dict[int, str] = field(default_factory=dict)
     held_up: set[int] = field(default_factory=set)
+    handed_over: set[int] = field(default_factory=set)
     #: The workers that get nothing until they are said to be back.
     out: set[str] = field(default_factory=set)
     #: Each notice's title, with the number of the turn that read it.
@@ -157,6 +158,7 @@ class Lead(Teammate):
         for worker in (worker for worker in self.jobs if worker not in self.out):
             if task := next((task for task in sorted(self.held_up) if self.owners[task] != worker), None):
                 self.held_up.remove(task)
+                self.handed_over.add(task)
                 self.owners[task] = worker
                 return self.post(f"--task {task} --status open --to {worker}", "Handed over")
             if self.jobs[worker] and worker not in self.owners.values():
