@@ -23,7 +23,7 @@ SEED = int(os.environ.get("NIGHT_SEED", 1))
 JOBS = 20
 #: Seconds. Well above the time that an agent takes to start on a loaded machine.
 STALL = 20
-WORKERS = tuple(HOSTS)
+WORKERS = ("claude", "codex", "gemini")
 
 
 @dataclass

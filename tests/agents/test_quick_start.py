@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from lab import HOSTS, Host, Lab, Model, Run, Step, Terminal, until
-from lab.host import serve
 from lab.keys import DOWN, ENTER
 
 README = Path(__file__).parents[2] / "README.md"
@@ -43,11 +42,9 @@ def answer_trust_dialogs(terminal: Terminal, host: Host) -> None:
 
 @pytest.mark.crowd(2)
 @pytest.mark.hosts("claude", "gemini")
-def test_two_agents_on_one_pad(new_lab: Callable[..., Lab], host: Host, request: pytest.FixtureRequest) -> None:
+def test_two_agents_on_one_pad(new_lab: Callable[..., Lab], host: Host) -> None:
     lab, second_model = new_lab(HOSTS["codex"], trusted=False, ask=True), Model()
-    server = serve(host, second_model)
-    request.addfinalizer(server.shutdown)
-    lab.env |= host.prepare(lab.home, lab.workdir, f"http://127.0.0.1:{server.server_port}", trusted=False, ask=True)
+    lab.install(host, second_model, trusted=False, ask=True)
     lab.make_repository()
     hosts, models = [lab.host, host], [lab.model, second_model]
     for installed, model in zip(hosts, models, strict=True):

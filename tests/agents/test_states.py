@@ -107,8 +107,9 @@ def reach_a_limit_that_resets_soon(shift: Shift) -> int:
 def test_a_subscription_resumes_by_itself_after_its_limit(shift: Shift) -> None:
     shift.lab.env["CLAUDE_CODE_OAUTH_TOKEN"] = shift.lab.env.pop("ANTHROPIC_API_KEY")
     reset = reach_a_limit_that_resets_soon(shift)
-    until(lambda: time.time() > reset + 60, "most of the host's own wait, of up to two minutes")
+    until(lambda: time.time() > reset + 60, "a minute of the host's own wait")
     shift.assert_finishes(prods=0, told=1)
+    assert shift.worker.prompts[1] not in shift.worker.nudges
     assert len(shift.worker.refused) == 1
 
 

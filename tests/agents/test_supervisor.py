@@ -1,9 +1,7 @@
 """Detached agents: wakes, attach, and coming back on the same conversation with the same flags."""
 
 import json
-import os
 import re
-import signal
 import threading
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import pytest
 
 from lab import Call, Lab, Run, Say, Terminal, until
 from lab.keys import DETACH, ENTER
-from lab.session import proc
 from lab.terminal import PATIENCE
 
 
@@ -48,8 +45,7 @@ def assert_resumed(lab: Lab, own: str, other: str) -> None:
 
 def crash(lab: Lab) -> None:
     before = lab.relay()
-    agent = next(pid for pid in lab.processes() if proc(pid, "cmdline").startswith(lab.command[0]))
-    os.killpg(os.getpgid(agent), signal.SIGKILL)
+    lab.kill_agent(before)
     until(lambda: lab.relay()["restarts"] > before["restarts"], "the restart", 0.2)
 
 

@@ -295,7 +295,8 @@ impl Scheduler {
     pub fn notices(&mut self, agent: &Situation) -> Vec<Notice> {
         let cause = self.cause(agent);
         self.deadline = self.deadline.into_iter().chain(cause.map(|(_, at)| at).filter(|at| *at > agent.now)).min();
-        self.tasks.notices(cause.filter(|(_, at)| *at <= agent.now).map(|(cause, _)| cause), self.recovery.is_retrying())
+        self.tasks
+            .notices(cause.filter(|(_, at)| *at <= agent.now).map(|(cause, _)| cause), self.recovery.is_retrying())
     }
 
     /// What the operator may have to be told.

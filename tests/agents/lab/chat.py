@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Iterator
 
-from .host import Host, Response, words_of
+from .host import Host, Response, json_response, words_of
 from .model import Json, Model, Run, Say, Step
 
 
@@ -20,18 +20,18 @@ class ChatHost(Host):
 
     def respond(self, path: str, body: Json, model: Model) -> Response:
         if not path.endswith("/chat/completions"):
-            return None
+            return json_response({}, 404)
         # A request for a title or a summary offers no tools.
         is_turn = any(tool["function"]["name"] == self.shell_tool for tool in body.get("tools") or [])
-        step = self.decide(body["messages"], model) if is_turn else Say("Lab session")
+        messages = body["messages"]
+        step = model.answer(messages, lambda: self.record(messages, model)) if is_turn else Say("Lab session")
         if body.get("stream"):
-            return "text/event-stream", self.stream(step)
+            return Response(self.stream(step))
         message = {"role": "assistant", "content": "Lab session"}
-        return "application/json", [completion("chat.completion", {"message": message}, "stop").encode()]
+        return Response([completion("chat.completion", {"message": message}, "stop").encode()], "application/json")
 
-    def decide(self, messages: list[Json], model: Model) -> Step:
+    def record(self, messages: list[Json], model: Model) -> None:
         """Records what is new since the model last spoke."""
-        model.requests.append(json.dumps(messages, ensure_ascii=False))
         spoke = max((i for i, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
         for message in messages[spoke + 1 :]:
             content = message["content"]
@@ -40,7 +40,6 @@ class ChatHost(Host):
                 model.outputs.append(text)
             elif message["role"] == "user" and self.typed(text):
                 model.prompt(self.typed(text))
-        return model.next_step()
 
     def stream(self, step: Step) -> Iterator[bytes]:
         yield chunk({"role": "assistant", "content": ""})
