@@ -1,7 +1,8 @@
 use crate::cli::{Global, output::Text};
-use crate::control::{self, RelayInfo, from_ranges, unix_time, words};
+use crate::control::{self, RelayInfo, fleet::age, words};
 use crate::error::Result;
-use crate::pad::{join, time};
+use crate::pad::Seen;
+use crate::pad::join;
 use crate::store::Store;
 use crate::sys::user_dirs;
 use scratchpad_proto::{Membership, PadState};
@@ -71,14 +72,7 @@ fn pad_state(pad: &Membership) -> String {
 
 /// Such as `§4-6, §9`.
 pub fn unread(pad: &Membership) -> String {
-    let sections = from_ranges(&pad.unread);
+    let sections = Seen::from(&pad.unread[..]);
     let ranges = sections.ranges().map(|range| range.into_inner());
     join(ranges.map(|(first, last)| if first == last { format!("§{first}") } else { format!("§{first}-{last}") }), ", ")
-}
-
-pub fn age(then: u64) -> String {
-    match unix_time().saturating_sub(then) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds => time::age(0, seconds as i64),
-    }
 }
