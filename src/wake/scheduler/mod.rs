@@ -113,6 +113,10 @@ impl Scheduler {
         (self.is_paused, self.not_taken) = (false, None);
         self.brake.release();
         self.tasks.release(now);
+        // A nudge whose turn failed was never acted on.
+        if self.recovery.state().is_some() {
+            self.ledger.forget_nudges();
+        }
         self.recovery.release();
     }
 
@@ -291,7 +295,8 @@ impl Scheduler {
     pub fn notices(&mut self, agent: &Situation) -> Vec<Notice> {
         let cause = self.cause(agent);
         self.deadline = self.deadline.into_iter().chain(cause.map(|(_, at)| at).filter(|at| *at > agent.now)).min();
-        self.tasks.notices(cause.filter(|(_, at)| *at <= agent.now).map(|(cause, _)| cause))
+        self.tasks
+            .notices(cause.filter(|(_, at)| *at <= agent.now).map(|(cause, _)| cause), self.recovery.is_retrying())
     }
 
     /// What the operator may have to be told.
