@@ -66,7 +66,10 @@ impl Doctor {
 /// These do not depend on a store.
 fn faults_of_hosts() -> Vec<String> {
     match UserConfig::load() {
-        Ok(config) => config.hosts.iter().filter_map(|host| Installer::of(host)?.unsafe_rule()).collect(),
+        Ok(config) => {
+            let unsafe_rules = config.hosts.iter().filter_map(|host| Installer::of(host)?.unsafe_rule());
+            unsafe_rules.chain(config.hosts.overlaps()).collect()
+        }
         Err(fault) => vec![fault.message().replace('\n', " ")],
     }
 }

@@ -31,8 +31,8 @@ pub fn run(host: &str, global: &Global) -> Result<ExitCode> {
 
 fn hook_of(host: &str) -> Result<Hook> {
     let find = |hosts: Hosts| hosts.part(host, "hook", |host| host.hook.as_ref()).map(|(_, hook)| hook.clone());
-    match UserConfig::load() {
-        Ok(config) => find(config.hosts).map_err(Error::plain),
+    match UserConfig::hosts_with(host) {
+        Ok(hosts) => find(hosts).map_err(Error::plain),
         // A slip in the config must not cut running agents off from their relays.
         Err(fault) => Hosts::with(Vec::new()).and_then(find).map_err(|_| fault),
     }

@@ -138,7 +138,9 @@ pub fn alert(alert: Alert, status: &Status) -> String {
         Alert::Standstill => {
             "every agent on its pads is at rest, and unfinished tasks are blocked or wait for another".into()
         }
-        Alert::Exited if status.restarts > 0 => format!("{} (restarts: {}); giving up", state(status), status.restarts),
+        Alert::Exited if status.restarts > 0 => {
+            format!("{} (restarts: {}); it is not started again", state(status), status.restarts)
+        }
         Alert::Exited => state(status),
     };
     let waits = status.memberships.iter().filter(|it| !it.unread.is_empty()).map(|it| {

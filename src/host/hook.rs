@@ -127,7 +127,10 @@ impl Hook {
             "hook puts the host's name into a shell command, so name it with letters, digits, `-`, `_` and `.`",
         )?;
         require(!self.events.is_empty(), "hook.events is empty; name at least one of the host's events")?;
-        require(placeholders(&self.entry) == ["{command}"], "hook.entry must have the string \"{command}\", once")?;
+        require(
+            placeholders(&self.entry) == ["{command}"],
+            "hook.entry must have one value that is exactly \"{command}\"",
+        )?;
         let InputFields { event, conversation, subagent, tool, command } = &self.input;
         require(
             [event, conversation, subagent, tool, command].iter().all(|pointer| pointer.starts_with('/')),

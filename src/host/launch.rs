@@ -1,6 +1,6 @@
 //! The `launch` table: what `exec` adds so that a host's commands reach the relay and the store.
 
-use super::template::placeholders;
+use super::template::{placeholders, require_known};
 use super::{is_variable_name, require};
 use serde::Deserialize;
 use serde_json::Value;
@@ -40,6 +40,7 @@ impl Launch {
             self.environment.keys().all(|name| is_variable_name(name) && !name.starts_with("SCRATCHPAD_")),
             "launch.environment takes variables' bare names, and none that starts with SCRATCHPAD_",
         )?;
+        require_known("launch.arguments", &self.arguments, &["{folder}"])?;
         let Some(settings) = &self.settings else { return Ok(()) };
         let has_one_way_in = match (&settings.option, &settings.variable) {
             (Some(option), None) => option.starts_with('-'),

@@ -63,6 +63,11 @@ fn built_in_tables() -> BTreeMap<String, Table> {
 }
 
 fn parse(name: &str, mut keys: Table, built_in: &[Host]) -> Result<Host, String> {
+    if keys.contains_key("hosts") {
+        return Err(format!(
+            "the keys of {name} stand under a `[hosts.…]` heading; in a host's own file, take that out"
+        ));
+    }
     let lender = keys.get("launch").and_then(Value::as_str).map(str::to_owned);
     if lender.is_some() {
         keys.remove("launch");
@@ -90,6 +95,13 @@ fn complete(host: &mut Host, launch_lender: Option<String>, built_in: &[Host]) -
             settings.contents = super::fill(&settings.contents, &[("{hook}", hook.entry(&host.name))]);
         }
     }
+    // A built-in host keeps its `outcome` when only its `resume` is replaced.
+    let is_stored = host.resume.as_ref().is_some_and(|resume| resume.stored.is_some());
+    let is_built_in = built_in.iter().any(|known| known.name == host.name);
+    super::require(
+        host.outcome.is_none() || is_stored || is_built_in,
+        "outcome needs `resume.stored`, the file to read",
+    )?;
     // A table for a wrapper around a built-in agent need not repeat that agent's options for forking.
     if let Some(resume) = host.resume.as_mut().filter(|resume| resume.forks.is_empty()) {
         resume.forks = built_in.iter().flat_map(|host| &host.resume).flat_map(|known| known.forks.clone()).collect();

@@ -27,7 +27,8 @@ use serde::Deserialize;
 use std::{collections::BTreeSet, path::Path, time::Duration};
 
 /// Programs that run the agent named by a later argument.
-const RUNNERS: [&str; 8] = ["node", "npx", "bun", "bunx", "deno", "pnpx", "env", "nice"];
+const RUNNERS: &[&str] =
+    &["node", "npx", "bun", "bunx", "deno", "pnpx", "python", "ruby", "uv", "uvx", "env", "nice", "nohup", "timeout"];
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -106,15 +107,22 @@ impl Host {
         }
     }
 
+    /// Where its own arguments begin, less one. A wrapper that is no known runner may stand before it.
+    pub fn program_index_in(&self, command: &[String]) -> usize {
+        let is_own = |word: &String| self.commands.iter().any(|name| name == program_name(word));
+        let guess = program_index(command);
+        if is_own(&command[guess]) { guess } else { command.iter().position(is_own).unwrap_or(guess) }
+    }
+
     /// Refuses what would fail later, or silently do nothing. A refusal starts with the key at fault.
     fn check(&self) -> Result<(), String> {
-        self.prompt
-            .check()
-            .map_err(|cause| format!("prompt, which every host that is not built in must give, {cause}"))?;
-        let is_program = |name: &String| !name.is_empty() && program_name(name) == name;
+        self.prompt.check().map_err(|cause| {
+            format!("prompt {cause}. A new host must give a `prompt`, and one for a built-in host replaces it whole")
+        })?;
+        let is_program = |name: &String| !name.is_empty() && program_name(name) == name && !name.contains(' ');
         require(
             self.commands.iter().all(is_program),
-            "commands takes bare program names, with no folder, version or `.js`",
+            "commands takes bare program names, with no argument, folder, version or `.js`",
         )?;
         for (key, signs) in [
             ("busy_states", &self.busy_states),
@@ -173,11 +181,23 @@ impl Hosts {
 
     /// The host that a command line starts.
     pub fn started_by(&self, command: &[String]) -> Option<&Host> {
-        self.with_program(program_name(command.get(program_index(command))?))
+        // A table may name an interpreter, for its own prompt or for the one script that it is used with.
+        command.get(..=program_index(command))?.iter().rev().find_map(|word| self.with_program(program_name(word)))
     }
 
     pub fn with_program(&self, program: &str) -> Option<&Host> {
         self.iter().find(|host| host.commands.iter().any(|name| name == program))
+    }
+
+    /// A warning for each program that several tables name.
+    pub fn overlaps(&self) -> impl Iterator<Item = String> {
+        let claims = self.iter().flat_map(|host| host.commands.iter().map(move |program| (&host.name, program)));
+        claims.filter_map(|(name, program)| {
+            let first = &self.with_program(program).filter(|first| first.name != *name)?.name;
+            Some(format!(
+                "the host tables {first} and {name} both name {program}; {first} is used unless you pass --host"
+            ))
+        })
     }
 
     pub fn command_variables(&self) -> BTreeSet<String> {
@@ -185,10 +205,14 @@ impl Hosts {
     }
 }
 
-/// Where the agent's own arguments begin, less one: past `npx -y`, `node` or `env A=b`.
+/// Where the agent's own arguments begin, less one: past `npx -y`, `python3`, `timeout 8h` or `env A=b`.
 pub fn program_index(command: &[String]) -> usize {
-    let leads_up = |word: &String| RUNNERS.contains(&program_name(word)) || word.starts_with('-') || word.contains('=');
-    command.iter().position(|word| !leads_up(word)).unwrap_or(0)
+    let is_runner =
+        |word: &str| RUNNERS.contains(&program_name(word).trim_end_matches(|it| "0123456789.".contains(it)));
+    let is_amount = |word: &str| word.trim_end_matches(['s', 'm', 'h', 'd']).parse::<f32>().is_ok();
+    let is_for_runner = |word: &str| word.starts_with('-') || word.contains('=') || word == "run" || is_amount(word);
+    let leads_up = |(index, word): (usize, &String)| is_runner(word) || index > 0 && is_for_runner(word);
+    command.iter().enumerate().position(|word| !leads_up(word)).unwrap_or(0)
 }
 
 /// `gemini` for `/lib/gemini.js`, `codex` for `@openai/codex@1.2`.
@@ -209,7 +233,23 @@ mod tests {
         assert_eq!(found("/opt/bin/codex resume"), Some("codex"));
         assert_eq!(found("node /lib/bundle/gemini.js -y"), Some("gemini"));
         assert_eq!(found("env A=b npx -y @anthropic-ai/claude-code@2.1"), Some("claude"));
+        assert_eq!(found("timeout -k 5 8h nice -n 5 claude"), Some("claude"));
+        assert_eq!(found("uv run python3.12 -u /bin/codex"), Some("codex"));
         assert_eq!(found("vim codex"), None);
+    }
+
+    #[test]
+    fn additions_go_after_the_agent_and_not_after_its_wrapper() {
+        let tables = "wren = { commands = ['wren.py'], prompt = { marks = ['>'], column = 2 } }
+                      repl = { commands = ['python3', 'codex'], prompt = { marks = ['>'], column = 2 } }";
+        let hosts = Hosts::new(toml::from_str(tables).unwrap()).unwrap();
+        let index = |host, line| hosts.named(host).unwrap().program_index_in(&shlex::split(line).unwrap());
+        assert_eq!(index("wren", "python3 wren.py wren.py"), 1);
+        assert_eq!(index("claude", "firejail --quiet claude hello"), 2);
+        assert_eq!(index("claude", "timeout 100 my-wrapper hello"), 2);
+        let found = |line| hosts.started_by(&shlex::split(line).unwrap()).map(|host| host.name.as_str());
+        assert_eq!((found("python3 wren.py"), found("python3 other.py")), (Some("wren"), Some("repl")));
+        assert!(matches!(&hosts.overlaps().collect::<Vec<_>>()[..], [one] if one.contains("codex and repl both")));
     }
 
     #[test]

@@ -108,6 +108,29 @@ impl OutcomeRules {
 
     fn reset_in(&self, record: &Value) -> Option<u64> {
         let mut fitting = self.resets.iter().filter(|reset| reset.r#where.hold_for(record));
-        fitting.find_map(|reset| record.pointer(&reset.at)?.as_u64())
+        fitting.find_map(|reset| unix_time_in(record.pointer(&reset.at)?))
+    }
+}
+
+/// Seconds or milliseconds, as a number or as text, or else an RFC 3339 time.
+fn unix_time_in(value: &Value) -> Option<u64> {
+    /// As seconds this is past the year 5000, and as milliseconds it is in 1973.
+    const FIRST_MILLISECONDS: f64 = 1e11;
+    let from_text =
+        |text: &str| text.parse().ok().or_else(|| Some(text.parse::<jiff::Timestamp>().ok()?.as_second() as f64));
+    let number = value.as_f64().or_else(|| from_text(value.as_str()?))?;
+    Some(if number < FIRST_MILLISECONDS { number } else { number / 1000.0 } as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_reset_is_read_however_a_host_writes_it() {
+        let forms = json!([1800000000, 1800000000.5, 1800000000123_u64, "1800000000", "2027-01-15T09:00:00+01:00"]);
+        assert!(forms.as_array().unwrap().iter().all(|form| unix_time_in(form) == Some(1_800_000_000)));
+        assert_eq!(unix_time_in(&json!("soon")), None);
     }
 }

@@ -1,5 +1,6 @@
 //! The `resume` table: how a host names a conversation, and comes back to it.
 
+use super::template::require_known;
 use super::{HomePath, is_variable_name, require};
 use serde::Deserialize;
 
@@ -26,6 +27,7 @@ impl Resume {
             "resume.arguments is missing. A `resume` table replaces the built-in one whole, so give all of its keys, \
              such as arguments = [\"--resume\", \"{id}\"]",
         )?;
+        require_known("resume.arguments", &self.arguments, &["{id}"])?;
         require(
             self.new.is_empty() || self.new.iter().any(|word| word.contains("{id}")),
             "resume.new must contain {id}, or the agent never learns the id that a restart asks for",
@@ -35,6 +37,7 @@ impl Resume {
             "resume.variable must be a variable's bare name",
         )?;
         if let Some(stored) = &self.stored {
+            require_known("resume.stored", &[stored.template()], &["{id}", "{short_id}"])?;
             glob::Pattern::new(&stored.pattern())
                 .map_err(|error| format!("resume.stored is not a glob: {}", error.msg))?;
         }

@@ -20,6 +20,7 @@ impl TryFrom<String> for HomePath {
 
     fn try_from(text: String) -> Result<Self, String> {
         let Some(reference) = text.strip_prefix("${") else {
+            super::require(!text.starts_with('$'), &format!("write the start of {text:?} as ~ or ${{NAME:-default}}"))?;
             let (start, rest) = text.split_at(usize::from(text == "~" || text.starts_with("~/")));
             return Ok(Self { variable: None, start: start.into(), rest: rest.into() });
         };
@@ -43,6 +44,11 @@ impl HomePath {
             None if is_from_table => self.start.clone() + &self.rest,
             None => glob::Pattern::escape(&self.expanded_start()) + &self.rest,
         }
+    }
+
+    /// The part that the table wrote, after its start.
+    pub(super) fn template(&self) -> String {
+        self.rest.clone()
     }
 
     /// Whether it means the same in every working folder.
@@ -80,5 +86,18 @@ pub(super) fn placeholders(template: &Value) -> Vec<&str> {
             vec![text]
         }
         _ => Vec::new(),
+    }
+}
+
+/// Refuses a `{name}` in the words of `key` that nothing would fill in.
+pub(super) fn require_known(key: &str, words: &[String], known: &[&str]) -> Result<(), String> {
+    let names = words.iter().flat_map(|word| {
+        let opens = word.match_indices('{').filter(|(at, _)| !word[..*at].ends_with('$'));
+        opens.filter_map(|(at, _)| word[at..].find('}').map(|length| &word[at..=at + length]))
+    });
+    let is_name = |it: &&str| it.len() > 2 && it.chars().all(|it| it.is_ascii_alphabetic() || "{_}".contains(it));
+    match names.filter(is_name).find(|name| !known.contains(name)) {
+        Some(unknown) => Err(format!("{key} has {unknown}; it takes {}", known.join(" and "))),
+        None => Ok(()),
     }
 }

@@ -1,11 +1,12 @@
 //! Standard input and output without blocking, and without setting `O_NONBLOCK` on what a shell shares.
 
-use nix::fcntl::{OFlag, open};
+use nix::fcntl::{FcntlArg, OFlag, fcntl, open};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::FileTypeExt;
 use std::time::Duration;
 
 /// What a pipe or a terminal that polls as writable takes without blocking.
@@ -71,6 +72,13 @@ impl Write for Stream {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// Standard output, if it is the writing end of a pipe. That polls as ready for input only once its reader has gone.
+pub fn output_pipe() -> Option<File> {
+    let file = File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
+    let access = OFlag::from_bits_truncate(fcntl(&file, FcntlArg::F_GETFL).ok()?) & OFlag::O_ACCMODE;
+    (access == OFlag::O_WRONLY && file.metadata().ok()?.file_type().is_fifo()).then_some(file)
 }
 
 /// Writes what fits without blocking, and says how much that was.

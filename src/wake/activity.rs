@@ -5,7 +5,10 @@ use super::view::{Process, View};
 use crate::host::Signal;
 use crate::host::prompt::Sight;
 use scratchpad_proto::WaitingAt;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// How long an agent gets to draw its first screen.
+const START: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activity {
@@ -29,14 +32,16 @@ pub struct Tracker {
     in_turn: bool,
     /// When a line last went in. The screen takes a moment to show that it began a turn.
     submitted_at: Option<Instant>,
+    /// Until its prompt has shown, when it stops counting as starting.
+    starts_until: Option<Instant>,
     signal: Option<Signal>,
     deadline: Option<Instant>,
 }
 
 impl Tracker {
     pub fn new(now: Instant) -> Self {
-        let deadline = Some(now);
-        Self { activity: Activity::Working, since: now, in_turn: false, submitted_at: None, signal: None, deadline }
+        let (activity, deadline, starts_until) = (Activity::Working, Some(now), Some(now + START));
+        Self { activity, since: now, in_turn: false, submitted_at: None, starts_until, signal: None, deadline }
     }
 
     pub fn activity(&self) -> Activity {
@@ -80,9 +85,12 @@ impl Tracker {
         // While its window is unfocused, a host may hide its cursor. Then only its title says that it is idle.
         let is_hidden = view.operator().is_away() && table.is_some_and(|host| !host.idle_titles.is_empty());
         let is_empty = sight == Sight::Empty || sight.holds_line() || sight == Sight::Elsewhere && is_hidden;
+        self.starts_until.take_if(|until| is_empty || now >= *until);
+        let is_starting = self.starts_until.is_some() && (!is_resting || screen.text().trim().is_empty());
 
         let activity = match sight {
             _ if signal == Some(Signal::Dialog) => Activity::Waiting(WaitingAt::Dialog),
+            _ if is_starting => Activity::Working,
             // Gemini CLI says that it works while its quota dialog is up.
             Sight::Elsewhere if is_busy && is_resting && table.is_some() => Activity::Waiting(WaitingAt::UnknownScreen),
             _ if is_busy && now >= frozen_at => Activity::Frozen,
@@ -103,7 +111,7 @@ impl Tracker {
             _ => Activity::Working,
         };
         self.enter(activity, now);
-        let moments = [Some(screen.settles_at()), Some(rests_at), is_busy.then_some(frozen_at)];
+        let moments = [Some(screen.settles_at()), Some(rests_at), is_busy.then_some(frozen_at), self.starts_until];
         self.deadline = moments.into_iter().flatten().filter(|at| *at > now).min();
 
         // A turn can begin and die between two looks, so a new error counts as a turn too.

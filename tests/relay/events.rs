@@ -133,3 +133,22 @@ fn a_link_to_another_socket_is_not_followed() {
     scene.home.sh(&format!("ln -f other {socket}")).ok();
     assert_has(&scene.home.sh("scratchpad relay stop api").exits(1), "not followed");
 }
+
+#[test]
+fn a_stream_ends_with_its_reader_though_the_team_is_quiet() {
+    let scene = Scene::new(Layout::Codex).detach("");
+    wait(&scene, "at_prompt").ok();
+    for stream in ["events", "--watch", "--watch --json"] {
+        assert_has(&scene.home.sh(&format!("scratchpad relay {stream} | grep -m1 api")).ok(), "api");
+    }
+}
+
+#[test]
+fn an_agent_that_is_slow_to_draw_its_first_screen_is_starting_and_not_waiting() {
+    let home = Home::new();
+    let script = r"stty raw -echo; printf '\033[?2004h'; sleep 0.5; printf '> '; exec cat";
+    home.write("slow", script);
+    home.write(".config/scratchpad/hosts/slow.toml", "commands = ['slow']\nprompt = { marks = ['>'], column = 2 }");
+    home.sh("scratchpad exec --detach --name api --host slow -- sh slow").ok();
+    assert_has(&home.sh("scratchpad relay wait api --until at_prompt,waiting").ok(), "at its prompt");
+}

@@ -76,7 +76,7 @@ fn on_failure_restarts_up_to_the_limit_and_then_tells_the_operator() {
     scene.agent.launch(2);
     scene.expect_wake(1);
     scene.agent.send([Exit(1)]);
-    scene.home.await_file("told", "giving up");
+    scene.home.await_file("told", "not started again");
     assert_eq!((&scene.status()["agent"], scene.agent.launches().len()), (&"exited".into(), 2));
 }
 

@@ -59,5 +59,5 @@ fn a_broken_config_does_not_fail_a_built_in_hosts_hook() {
     let home = Home::with_default_timings();
     home.set("hosts.claude.past_limit", 1);
     home.sh("scratchpad inbox --hook claude").ok();
-    assert!(home.sh("scratchpad inbox --hook mine").exits(1).contains("past_limit"));
+    assert!(home.sh("scratchpad inbox --hook mine").exits(1).contains("no host named"));
 }

@@ -38,7 +38,10 @@ fn one_file_adds_a_host_that_is_set_up_woken_hooked_and_resumed() {
         let command = installed["scripts"]["on"][event][0]["run"].as_str().unwrap();
         agent.sh(&format!("echo '{}' | {command}", json!({ "kind": event, "thread": { "id": ID } }))).ok()
     };
+    // Another host's file is only half written.
+    home.write(".config/scratchpad/hosts/draft.toml", "commands = [");
     assert_eq!(fire("begin"), "");
+    home.sh("rm .config/scratchpad/hosts/draft.toml").ok();
     agent.tell([Do::Turn(true)]);
     home.post(&pad);
     home.await_relay("api", "the second post", |relay| relay["watching"][0]["last"] == 3);
@@ -75,6 +78,12 @@ fn a_table_that_would_fail_later_is_refused_at_once_with_its_file_and_key() {
         ("resume = { arguments = ['-r'], stored = '${X}/{id}' }", "${NAME:-default}"),
         ("resume = { arguments = ['-r'], open_file = true }", "resume.stored is missing"),
         ("resume = { arguments = ['-r'], stored = '/{id}', root_id = 'a.b' }", "resume.root_id"),
+        ("resume.arguments = ['-r', '{ID}']", "resume.arguments has {ID}; it takes {id}"),
+        ("resume = { arguments = ['-r'], stored = '~/{uuid}.json' }", "resume.stored has {uuid}"),
+        ("resume = { arguments = ['-r'], stored = '$HOME/{id}' }", "as ~ or"),
+        ("launch.arguments = ['--write={folders}']", "launch.arguments has {folders}"),
+        ("prompt.bold = false", "replaces it whole"),
+        ("commands = ['python3 wren.py']", "commands takes"),
         ("commands = ['/usr/bin/claude']", "commands takes"),
         ("busy_titles = ['']", "busy_titles"),
         ("paste_limit = 0", "paste_limit"),
@@ -101,6 +110,14 @@ fn a_table_that_would_fail_later_is_refused_at_once_with_its_file_and_key() {
             assert_has(&error, cause);
             home.write(&path, "");
         }
+    }
+    for (text, cause) in [
+        ("[hosts.mine]\ncommands = ['mine']", "take that out"),
+        ("prompt = { marks = ['>'], column = 2 }\noutcome.rules = []", "needs `resume.stored`"),
+        ("prompt = { marks = ['>'], column = 2 }\ncommands = ['codex']", "codex and mine both name codex"),
+    ] {
+        home.write(".config/scratchpad/hosts/mine.toml", text);
+        assert_has(&home.sh("scratchpad doctor").ok(), cause);
     }
     home.write(".config/scratchpad/hosts/two words.toml", QUILL);
     assert_has(&home.sh("scratchpad doctor").ok(), "into a shell command");

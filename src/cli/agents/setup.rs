@@ -77,7 +77,7 @@ impl Setup {
             _ if unchanged => "nothing to change".into(),
             _ if self.dry_run => "nothing was written; run it without --dry-run to make these changes".into(),
             _ if self.undo => format!("{name} is no longer set up"),
-            Some(note) => format!("{name} is set up. {note}: {start}"),
+            Some(note) => format!("{name} is set up. {}: {start}", note.trim_end_matches('.')),
             None => format!("{name} is set up; start it with: {start}"),
         }
     }

@@ -6,11 +6,12 @@ use crate::control::{RelayFiles, relays_dir};
 use crate::error::Result;
 use crate::pad::PadRef;
 use crate::store::{Change, Folders, Scope, Store};
-use crate::sys::{limits, stdio::wait_for_input};
+use crate::sys::limits;
+use crate::sys::stdio::{output_pipe, wait_for_input};
 use scratchpad_proto::Update;
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::fd::BorrowedFd;
-use std::time::Instant;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::{Duration, Instant};
 
 pub struct Subscription {
     store: Store,
@@ -65,6 +66,15 @@ impl Subscription {
             updates.extend(link.take()?);
         }
         Ok(updates)
+    }
+
+    /// Sleeps until something happens. `None` once nobody reads our output, as a quiet team may never cause a write.
+    pub fn next_to_print(&mut self) -> Result<Option<Vec<Update>>> {
+        let pipe = output_pipe();
+        let pipe = pipe.as_ref().map(AsFd::as_fd);
+        let updates = self.next(pipe.as_slice(), None)?;
+        let is_unread = wait_for_input(pipe.into_iter(), Some(Duration::ZERO)).contains(&true);
+        Ok((!is_unread).then_some(updates))
     }
 
     fn take(&mut self, change: &Change, updates: &mut Vec<Update>) -> Result<()> {

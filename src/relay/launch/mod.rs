@@ -12,7 +12,7 @@ pub use folder::LaunchFolder;
 
 use crate::control::{CONVERSATION_VARIABLE, HOST_VARIABLES, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
-use crate::host::{Adapter, Host, Hosts, Launch, Resume, program_index};
+use crate::host::{Adapter, Host, Hosts, Launch, Resume};
 use crate::setup::Installer;
 use crate::store::Store;
 use arguments::Argument;
@@ -136,7 +136,8 @@ impl Launcher {
         self.additions = Additions::default();
         let mut words = self.words.clone();
         if let Some(host) = self.host.clone() {
-            let mut arguments = arguments::split(&words.split_off(program_index(&self.words) + 1), &host.arguments);
+            let mut arguments =
+                arguments::split(&words.split_off(host.program_index_in(&self.words) + 1), &host.arguments);
             if let Some(resume) = &host.resume {
                 self.choose_conversation(&mut arguments, resume, start);
             }

@@ -56,7 +56,8 @@ impl Events {
                     _ => {}
                 }
             }
-            updates = subscription.next(&[], None)?;
+            let Some(next) = subscription.next_to_print()? else { return Ok(ExitCode::SUCCESS) };
+            updates = next;
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::cli::{EXIT_TIMEOUT, Global, args::exit_on_interrupt};
 use crate::control::fleet::{self, Member, Picture, Subscription};
-use crate::control::{is_called, no_such_relay, words};
+use crate::control::{RelayInfo, is_called, no_such_relay, words};
 use crate::error::{Error, Result};
 use crate::pad::time::parse_duration;
 use crate::store::Store;
@@ -9,7 +9,7 @@ use scratchpad_proto::{AgentState, Life, PadState, Status};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-const STATES: [&str; 8] = ["working", "at_prompt", "waiting", "limited", "failed", "dormant", "stopped", "exited"];
+const STATES: [&str; 7] = ["working", "at_prompt", "waiting", "limited", "failed", "stopped", "exited"];
 
 /// Sleep until an agent is in one of these states
 ///
@@ -76,8 +76,9 @@ impl Wait {
     }
 
     fn finish(&self, global: &Global, member: &Member, is_reached: bool) -> Result<ExitCode> {
-        let (name, status) = (&self.target.relay, member.info().status);
-        let result = serde_json::json!({ "relay": name, "state": status.agent, "timed_out": !is_reached });
+        let (name, RelayInfo { status, problem, .. }) = (&self.target.relay, member.info());
+        let result =
+            serde_json::json!({ "relay": name, "state": status.agent, "timed_out": !is_reached, "problem": problem });
         let line = match (&member.life, words::hold(&status)) {
             (Life::Silent(why), _) if !is_reached => format!("{name}: its relay: {why}"),
             (_, Some(hold)) if !is_reached => format!("{name}: {}; held: {hold}", words::state(&status)),

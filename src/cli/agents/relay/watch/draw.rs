@@ -46,6 +46,8 @@ pub fn list(
         let label = entry.kind.map_or(Span::default(), |kind| kind.label().fg(colour(kind)));
         Row::new([label].into_iter().chain(texts.map(Span::raw)))
     });
+    // A window that has grown must not keep the worst rows scrolled off.
+    *state.offset_mut() = state.offset().min(entries.len().saturating_sub(middle.height.saturating_sub(1).into()));
     let table = Table::new(rows, widths).header(header).highlight_symbol("> ");
     frame.render_stateful_widget(table.row_highlight_style(ratatui::style::Style::new().bold()), middle, state);
 

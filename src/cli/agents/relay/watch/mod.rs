@@ -36,7 +36,8 @@ pub fn run(store: &Store, global: &Global) -> Result<ExitCode> {
             output.print(&relays, |text| text.blank().and_then(|()| table(text, &relays)))?;
         }
         shown = Some(relays);
-        updates = subscription.next(&[], None)?;
+        let Some(next) = subscription.next_to_print()? else { return Ok(ExitCode::SUCCESS) };
+        updates = next;
     }
 }
 
