@@ -23,8 +23,6 @@ use crate::sys::dir::read_up_to;
 use crate::sys::pipe::reader_left_early;
 use crate::wake::pointer::pointer;
 
-/// How long the reader of a pipe gets to take the output or leave. One that does neither is trusted to read it later.
-const PIPE_PATIENCE: Duration = Duration::from_millis(500);
 /// Resets the text's style, which shows nothing.
 const NO_OP: &[u8] = b"\x1b[m";
 /// Linux holds up to 20 KB. Once this much more is written, the host must have read all that came before it.
@@ -171,10 +169,15 @@ impl Global {
         }
     }
 
+    /// For sections, so that `check_output_was_taken` can tell.
+    pub(super) fn checked_output(&self) -> Output {
+        if !self.is_serving() && self.has_reported() { self.output().paced() } else { self.output() }
+    }
+
     /// Under a relay, fails as a write would if the reader of stdout has gone and left some of it behind.
     pub(super) fn check_output_was_taken(&self) -> Result<()> {
         // Over ssh, it is the caller that looks.
-        if !self.is_serving() && self.has_reported() && reader_left_early(io::stdout().as_fd(), PIPE_PATIENCE) {
+        if !self.is_serving() && self.has_reported() && reader_left_early(io::stdout().as_fd()) {
             return Err(Error::io("cannot print the result", ErrorKind::BrokenPipe.into()));
         }
         Ok(())

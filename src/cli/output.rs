@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::pad::{Section, printable, printable_lines};
 use crate::store::Sections;
 use crate::store::locate::variable;
+use crate::sys::pipe::PacedStdout;
 
 const HEADING: Style = AnsiColor::Cyan.on_default().bold();
 const META: Style = Style::new().dimmed();
@@ -84,6 +85,11 @@ pub struct Output {
 impl Output {
     pub fn new(console: Console, json: bool) -> Self {
         Output { console, json, text: Text::new(console, Stream::Stdout) }
+    }
+
+    pub fn paced(mut self) -> Self {
+        *self.text.out.get_mut() = Box::new(PacedStdout::default());
+        self
     }
 
     /// The most that a host can count for the section once it is printed.

@@ -27,13 +27,15 @@ pub struct Page<T> {
     pub continuation: Option<Continuation>,
     /// It was not cut, and is longer than the host passes on.
     pub overflows: bool,
+    /// It comes after a sleep, so the agent's host may have stopped listening.
+    pub is_late: bool,
     pub(super) shown: Shown,
 }
 
 impl<T> Page<T> {
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Page<U> {
-        let Page { result, reader, continuation, overflows, shown } = self;
-        Page { result: convert(result), reader, continuation, overflows, shown }
+        let Page { result, reader, continuation, overflows, is_late, shown } = self;
+        Page { result: convert(result), reader, continuation, overflows, is_late, shown }
     }
 }
 

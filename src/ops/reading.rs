@@ -88,6 +88,16 @@ impl Reading {
         self.page(woken, |woken| &mut woken.sections, self.filters(), 0, medium)
     }
 
+    /// For a command that slept first. Hosts leave a slow command running and move on, so for an agent it marks nothing.
+    pub fn after_sleep<T>(&self, page: Page<T>) -> Page<T> {
+        let is_late = self.who.ack().is_some() && self.who.has_relay() && !self.who.is_stranger();
+        if is_late && !page.shown.sections.is_empty() {
+            Page { is_late, shown: Shown::default(), ..page }
+        } else {
+            page
+        }
+    }
+
     /// Call once the page has reached its reader.
     pub fn finish<T>(&self, page: &Page<T>) {
         self.record(&page.shown);
@@ -125,7 +135,7 @@ impl Reading {
             None => {}
         }
         let shown = if overflows { Shown::default() } else { sections.shown() };
-        Ok(Page { result, reader, continuation, overflows, shown })
+        Ok(Page { result, reader, continuation, overflows, is_late: false, shown })
     }
 
     fn limit(&self) -> Option<usize> {

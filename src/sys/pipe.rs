@@ -1,12 +1,15 @@
 //! Whether the reader of a pipe took what was written to it.
 
 use std::fs::File;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use std::io::{self, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::FileTypeExt;
 use std::time::{Duration, Instant};
 
 use super::stdio::wait_for;
 
+/// How long the reader of a pipe gets to take the output or leave. One that does neither is trusted to read it later.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// A pipe raises no event when it runs empty.
 const LOOK_EVERY: Duration = Duration::from_millis(1);
 
@@ -17,14 +20,41 @@ fn unread_bytes(pipe: BorrowedFd) -> nix::libc::c_int {
     count
 }
 
-/// True only if `fd` is a pipe whose reader closes it within `patience` and leaves bytes in it, as `head` does.
-pub fn reader_left_early(fd: BorrowedFd, patience: Duration) -> bool {
+/// True only if `fd` is a pipe whose reader soon closes it and leaves bytes in it, as `head` does.
+pub fn reader_left_early(fd: BorrowedFd) -> bool {
     let kind = fd.try_clone_to_owned().and_then(|fd| File::from(fd).metadata()).map(|file| file.file_type());
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + PATIENCE;
     while kind.as_ref().is_ok_and(FileTypeExt::is_fifo) && unread_bytes(fd) > 0 && Instant::now() < deadline {
         if wait_for([(fd, None)], Some(LOOK_EVERY))[0] {
             return unread_bytes(fd) > 0;
         }
     }
     false
+}
+
+/// Standard output, whose last byte goes out only once the others are taken.
+///
+/// `head` takes kilobytes at once and drops what it does not need. It does not come back for that byte.
+#[derive(Default)]
+pub struct PacedStdout {
+    last: Option<u8>,
+}
+
+impl Write for PacedStdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Some((last, others)) = bytes.split_last() {
+            io::stdout().write_all(self.last.replace(*last).as_slice())?;
+            io::stdout().write_all(others)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (Some(last), mut stdout) = (self.last.take(), io::stdout()) else { return Ok(()) };
+        stdout.flush()?;
+        if reader_left_early(stdout.as_fd()) {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        stdout.write_all(&[last]).and_then(|()| stdout.flush())
+    }
 }

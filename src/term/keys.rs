@@ -29,7 +29,7 @@ pub enum Unit {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Key {
-    /// A character or a paste.
+    /// A character, a paste, or a key with which a draft gains a row.
     Text,
     Enter,
     /// Ctrl-\, in any of its encodings.
@@ -128,8 +128,8 @@ impl Keys {
             (State::Csi, 0x40..=0x7e) => (State::Ground, Some(csi(&String::from_utf8_lossy(&self.parameters), byte))),
             (State::Character(left @ 2..), 0x80..=0xbf) => (State::Character(left - 1), None),
             (_, 0xc2..=0xf4) => (State::Character(byte.leading_ones() - 1), Some(Unit::Key(Key::Text))),
-            // Not a line feed: that is Ctrl-J, with which a draft gains a row.
             (State::Ground, b'\r') => key(Key::Enter),
+            (State::Ground, b'\n') | (State::Escape, b'\r') => key(Key::Text),
             (State::Ground, 0x1c) => key(Key::Detach),
             (State::Ground | State::Character(_), 0x20..=0x7e | 0x80..) => key(Key::Text),
             _ => key(Key::Other),
@@ -163,6 +163,7 @@ fn csi(parameters: &str, last: u8) -> Unit {
     };
     Unit::Key(match (code, number(1, 0).unwrap_or(1).saturating_sub(1) & !LOCKS) {
         (Some(13), 0) => Key::Enter,
+        (Some(13), _) | (Some(106), CTRL) => Key::Text,
         (Some(92), CTRL) => Key::Detach,
         (Some(32..127 | 160..57344), 0 | SHIFT) => Key::Text,
         _ => Key::Other,
@@ -201,7 +202,8 @@ mod tests {
             (Key::Text, &["a", "日", "\x1b[97u", "\x1b[97:65;2u", "\x1b[200~a\r\x1b[I\x1c\x1b\x1b[201~"][..]),
             (Key::Enter, &["\r", "\x1b[13u", "\x1b[13;129u"]),
             (Key::Detach, &["\x1c", "\x1b[92;5u", "\x1b[92;5:1u", "\x1b[27;5;92~"]),
-            (Key::Other, &["\n", "\x03", "\x7f", "\x1b[A", "\x1bOP", "\x1bb", "\x1b]x", "\x1b[13;2u", "\x1b[<0;4;5M"]),
+            (Key::Text, &["\n", "\x1b\r", "\x1b[13;2u", "\x1b[106;5u"]),
+            (Key::Other, &["\x03", "\x7f", "\x1b[A", "\x1bOP", "\x1bb", "\x1b]x", "\x1b[<0;4;5M"]),
         ];
         for (key, inputs) in cases {
             inputs.iter().for_each(|input| assert_eq!(units(input), [Unit::Key(key)], "{input:?}"));

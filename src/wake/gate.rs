@@ -7,7 +7,7 @@ use scratchpad_proto::Hold;
 use std::time::{Duration, Instant};
 
 /// How often to ask again about things that raise no event.
-const RECHECK: Duration = Duration::from_millis(250);
+pub const RECHECK: Duration = Duration::from_millis(250);
 
 /// The state of the agent's pty. It costs system calls, so it is asked for only while a wake is pending.
 pub trait Pty {

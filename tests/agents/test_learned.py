@@ -38,6 +38,19 @@ def test_a_repl(lab: Lab, program: list[str]) -> None:
     terminal.expect(f"\nnew activity — run: scratchpad pad read {lab.pad}")
 
 
+@pytest.mark.hosts("codex")
+def test_a_shell_draft_below_a_blank_first_row(lab: Lab) -> None:
+    shell = ["env", "PS1=repl> ", "bash", "--norc"]
+    terminal = lab.open(["scratchpad", "exec", "--log", "--join", lab.new_pad(), "--as", "worker", "--", *shell])
+    terminal.expect("repl>")
+    terminal.submit("true")
+    until(lambda: lab.relay()["learned_mark"], "the mark", 0.2)
+    terminal.press("\x16\n", "touch drafted", "\x01")
+    lab.post_and_see_it_held()
+    assert "a draft may be" in lab.relay()["held"]
+    assert not (lab.workdir / "drafted").exists()
+
+
 def test_a_real_agent_without_its_table(lab: Lab) -> None:
     lab.configure(NO_TABLE.format(lab.host.name))
     terminal = lab.start(showing=lab.host.ready)

@@ -42,12 +42,25 @@ def run_the_continuation(output: str) -> Step | None:
 
 
 def test_a_read_of_12_kb_arrives_whole(lab: Lab) -> None:
+    lab.model.on_output = run_the_continuation
     lab.start()
     for round_number, name in enumerate(["one", "two", "three", "four"]):
         body = long_body(name, 12_000)
         lab.scratchpad("pad", "post", lab.pad, "--as", name, "--title", "news", body)
         await_whole(lab, 2 + round_number, body)
-    assert len(lab.model.outputs) == 4
+    assert len(lab.model.outputs) == (8 if lab.host.name == "claude" else 4)
+
+
+def test_a_read_arrives_whole_though_its_command_line_fails(lab: Lab) -> None:
+    def failing(step: Step | None) -> Step | None:
+        return Run(f"{step.command} && ls nothing-here") if isinstance(step, Run) else None
+
+    lab.model.on_nudge = lambda read, _pad: [failing(Run(read))]
+    lab.model.on_output = lambda output: failing(run_the_continuation(output))
+    lab.start()
+    body = long_body("first", 19_000)
+    post_at_once(lab, body)
+    await_whole(lab, 2, body)
 
 
 def test_a_short_post_between_long_ones_and_the_longest_body_arrive(lab: Lab) -> None:

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 /// Claude Code's.
-const LIMIT: usize = 30_000;
+const LIMIT: usize = 10_000;
 
 /// Held, so that only the test's own reads matter.
 fn held_scene() -> Scene {
@@ -63,7 +63,7 @@ fn the_longest_body_is_marked_only_once_its_end_is_shown() {
 #[test]
 fn a_short_section_between_long_ones_is_shown_or_stays_due() {
     let scene = held_scene();
-    post(&scene, &scene.pad, "--as a", "long line\n".repeat(2_000));
+    post(&scene, &scene.pad, "--as a", "long line\n".repeat(500));
     post(&scene, &scene.pad, "--as b", "long line\n".repeat(2_000));
     post(&scene, &scene.pad, "--as c --to me", "short");
     post(&scene, &scene.pad, "--as d", "long line\n".repeat(2_900));
@@ -138,27 +138,31 @@ fn output_past_a_lifted_limit_is_whole_and_unread() {
 }
 
 #[test]
-fn following_marks_only_until_the_limit() {
-    let scene = held_scene();
-    scene.agent.send([Do::Run(format!("scratchpad pad read {} --since 1 --follow > ~/followed", scene.pad))]);
-    post(&scene, &scene.pad, "--as a", "x".repeat(15_000));
-    until("the first mark", || is_read(&scene, 2), |read| *read);
-    for (author, end) in [("b", "second end"), ("c", "third end"), ("d", "fourth end")] {
-        post(&scene, &scene.pad, &format!("--as {author}"), "x".repeat(if author == "b" { 15_000 } else { 1 }) + end);
-        scene.home.await_file("followed", end);
+fn what_a_command_prints_after_sleeping_stays_unread() {
+    for command in ["read --since 1 --follow", "wait --new"] {
+        let scene = held_scene();
+        let run = format!("scratchpad pad {command} {} >~/printed 2>&1 & echo $! >~/pid", scene.pad);
+        scene.agent.sh(&run).ok();
+        process::await_deep_sleep(scene.home.pid_in("pid"));
+        post(&scene, &scene.pad, "--as a", "the body");
+        scene.home.await_file("printed", "the body");
+        process::await_deep_sleep(scene.relay_pid());
+        assert_has(&scene.home.read("printed"), "end your turn instead");
+        assert!(!is_read(&scene, 2), "{command}");
+        assert_has(&scene.agent.sh(&format!("scratchpad pad wait --new {}", scene.pad)).ok(), "the body");
+        assert!(is_read(&scene, 2), "{command}");
     }
-    assert_eq!([3, 4].map(|n| is_read(&scene, n)), [false; 2]);
 }
 
 #[test]
-fn what_head_leaves_in_the_pipe_stays_unread() {
+fn what_head_drops_stays_unread_however_short() {
     let scene = held_scene();
-    post(&scene, &scene.pad, "--as a", "long line\n".repeat(2_000));
+    post(&scene, &scene.pad, "--as a", "long line\n".repeat(20));
     post(&scene, &scene.pad, "--as b --to me", "short");
     let ran = scene.agent.sh(&format!("scratchpad pad read {} --since 1 | head -20", scene.pad));
     assert_has(&ran.err, "for you: §2, §3");
     assert!(!is_read(&scene, 3));
-    scene.agent.sh(&format!("scratchpad pad read {} --since 1 | cat", scene.pad)).ok();
+    scene.agent.sh(&format!("scratchpad pad read {} --since 1 | head -40", scene.pad)).ok();
     assert!(is_read(&scene, 3));
 }
 

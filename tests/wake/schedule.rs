@@ -72,3 +72,16 @@ fn a_ring_is_stopped_after_two_hundred_wakes_until_it_is_released() {
     simulation.pass(ms(1000));
     assert_eq!(simulation.agent.prompts[200..], [format!("{POINTER}200'")]);
 }
+
+#[test]
+fn an_agent_that_was_frozen_gets_time_to_paint_what_it_had_not_read() {
+    let mut simulation = Simulation::attended(true);
+    simulation.agent.has_unread_input = true;
+    simulation.post();
+    simulation.pass(ms(8000));
+    simulation.agent.has_unread_input = false;
+    simulation.pass(ms(1200));
+    assert_eq!((simulation.agent.text.as_str(), simulation.agent.prompts.len()), ("", 0));
+    simulation.pass(ms(1000));
+    assert_eq!(simulation.agent.prompts.len(), 1);
+}

@@ -24,6 +24,7 @@ pub struct Agent {
     /// It says at once, with OSC 7501, that a dialog or a turn has begun or ended.
     pub reports: bool,
     pub is_busy: bool,
+    pub has_unread_input: bool,
     pub paint_lag: Duration,
     pub enters_to_drop: u32,
     pub prompts: Vec<String>,
@@ -52,14 +53,12 @@ impl Agent {
     }
 }
 
-struct Ready;
-
-impl Pty for Ready {
+impl Pty for Agent {
     fn state(&self) -> PtyState {
         PtyState::Ready
     }
     fn has_unread_input(&self) -> bool {
-        false
+        self.has_unread_input
     }
 }
 
@@ -201,7 +200,7 @@ impl Simulation {
     fn step(&mut self) {
         self.carry_out();
         self.draw();
-        self.session.handle(Event::Look { pty: &Ready, unix_time: self.unix_time() }, self.now);
+        self.session.handle(Event::Look { pty: &self.agent, unix_time: self.unix_time() }, self.now);
         self.carry_out();
     }
 

@@ -3,7 +3,7 @@ use crate::cli::output::warn;
 use crate::cli::skills::SKILL;
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::setup::{Change, Installer, Request};
+use crate::setup::{Change, Installer, Plan, Request};
 use crate::user_config::UserConfig;
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 use serde_json::json;
@@ -50,7 +50,7 @@ impl Setup {
         if let Some(warning) = installer.unsafe_rule() {
             warn(warning);
         }
-        let summary = self.summary(host, table.note.as_deref(), plan.changes.is_empty());
+        let summary = self.summary(host, table.note.as_deref(), &plan);
         let changes = plan.changes.iter().map(
             |change| json!({ "path": change.path.to_string_lossy(), "action": change.verb(), "diff": change.diff() }),
         );
@@ -70,11 +70,12 @@ impl Setup {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn summary(&self, host: &Host, note: Option<&str>, unchanged: bool) -> String {
+    fn summary(&self, host: &Host, note: Option<&str>, plan: &Plan) -> String {
         let name = &host.name;
         let start = format!("scratchpad exec -- {}", host.commands.first().unwrap_or(name));
         match note {
-            _ if unchanged => "nothing to change".into(),
+            _ if self.undo && !self.dry_run && !plan.kept.is_empty() => format!("{name} is still partly set up"),
+            _ if plan.changes.is_empty() => "nothing to change".into(),
             _ if self.dry_run => "nothing was written; run it without --dry-run to make these changes".into(),
             _ if self.undo => format!("{name} is no longer set up"),
             Some(note) => format!("{name} is set up. {}: {start}", note.trim_end_matches('.')),

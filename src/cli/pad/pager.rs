@@ -12,7 +12,10 @@ use crate::ops::{Continuation, Filters, Medium, Page, Reader, Reading};
 use crate::pad::{Section, join};
 
 const OVERFLOW: &str = "this is more output than your host is sure to pass on, so it stays unread; \
-    read it without --json, --follow or --no-limit";
+    a read of your relay's store, without --json, --follow or --no-limit, comes in parts";
+
+const LATE: &str = "your host may not pass on what a command prints after waiting, so this stays unread and you will be \
+    pointed at it again; under `scratchpad exec`, end your turn instead of waiting";
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -34,7 +37,7 @@ pub struct Pager<'a> {
     output: Output,
     stops_at_limit: bool,
     has_named_reader: bool,
-    has_overflowed: bool,
+    has_said_unread: bool,
 }
 
 impl Medium for Pager<'_> {
@@ -53,8 +56,8 @@ impl Medium for Pager<'_> {
 
 impl<'a> Pager<'a> {
     pub fn new(global: &'a Global, lifts_limit: bool, password: &'a Password) -> Self {
-        let (output, stops_at_limit) = (global.output(), !lifts_limit && !global.json);
-        Pager { global, password, output, stops_at_limit, has_named_reader: false, has_overflowed: false }
+        let (output, stops_at_limit) = (global.checked_output(), !lifts_limit && !global.json);
+        Pager { global, password, output, stops_at_limit, has_named_reader: false, has_said_unread: false }
     }
 
     /// Prints the page and, if that works, marks it as shown.
@@ -68,8 +71,8 @@ impl<'a> Pager<'a> {
         if let Some(reader) = page.reader.as_ref().filter(|_| !std::mem::replace(&mut self.has_named_reader, true)) {
             self.global.console().note(introduce(reader));
         }
-        if page.overflows && !std::mem::replace(&mut self.has_overflowed, true) {
-            self.global.console().note(OVERFLOW);
+        if (page.overflows || page.is_late) && !std::mem::replace(&mut self.has_said_unread, true) {
+            self.global.console().note(if page.is_late { LATE } else { OVERFLOW });
         }
         let ending = page.continuation.as_ref().map(|rest| (rest.from, self.command(rest)));
         self.output.print(&page.result, |text| {

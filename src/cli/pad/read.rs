@@ -99,6 +99,7 @@ fn follow(
             woken.sections.retain(|head| filters.admits(head));
             if !woken.sections.is_empty() {
                 let page = reading.woken(woken, &pager)?.map(ReadResult::from);
+                let page = reading.after_sleep(page);
                 pager.show(&reading, &page, |text| text.sections(&page.result.sections))?;
             }
         };

@@ -7,7 +7,7 @@ use crate::cli::{EXIT_TIMEOUT, Global};
 use crate::error::Result;
 use crate::pad::SectionNo;
 use crate::pad::time::parse_duration;
-use crate::store::WaitRequest;
+use crate::store::{Look, WaitRequest};
 
 /// Sleep until a pad has new sections, and print them
 ///
@@ -57,10 +57,15 @@ impl Wait {
             wake_for: self.wake_for.join(",").parse()?,
             unacked: self.unacked.filter(|age| !age.is_zero()),
         };
-        let found = reading.begin_wait(request)?.next(deadline)?;
+        let mut wait = reading.begin_wait(request)?;
+        let (found, has_slept) = match wait.step()? {
+            Look::Found(found) => (*found, false),
+            Look::Nothing { .. } => (wait.next(deadline)?, true),
+        };
 
         let mut pager = Pager::new(global, self.limit.is_lifted(), &self.password);
         let page = reading.woken(found, &pager)?;
+        let page = if has_slept { reading.after_sleep(page) } else { page };
         let woken = &page.result;
         pager.show(&reading, &page, |text| text.sections(&woken.sections))?;
         global.output().aside(|text| {

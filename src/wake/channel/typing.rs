@@ -6,7 +6,7 @@ use crate::host::Signal;
 use crate::host::prompt::Sight;
 use crate::term::keys::{erase, paste};
 use crate::wake::Timings;
-use crate::wake::gate::{self, Held, Pty, Waiver};
+use crate::wake::gate::{self, Held, Pty, RECHECK, Waiver};
 use crate::wake::operator::UNPAINTED;
 use crate::wake::pointer::Pointer;
 use crate::wake::view::View;
@@ -77,6 +77,8 @@ pub struct Typing {
     /// When the state's time is up.
     until: Option<Instant>,
     line: Option<Line>,
+    /// When the agent was last found not to have read its input.
+    behind_at: Option<Instant>,
     has_lent_focus: bool,
     /// A fingerprint of the screen on which a focus-in last showed no empty box.
     focused_in_vain: Option<u64>,
@@ -88,8 +90,18 @@ pub struct Typing {
 
 impl Typing {
     pub fn new(is_rehearsal: bool) -> Self {
-        let (until, line, has_lent_focus, focused_in_vain, out, deadline) = Default::default();
-        Self { state: State::Idle, until, line, has_lent_focus, focused_in_vain, is_rehearsal, out, deadline }
+        let (until, line, behind_at, has_lent_focus, focused_in_vain, out, deadline) = Default::default();
+        Self {
+            state: State::Idle,
+            until,
+            line,
+            behind_at,
+            has_lent_focus,
+            focused_in_vain,
+            is_rehearsal,
+            out,
+            deadline,
+        }
     }
 
     /// Whether it has something to finish, even with no offer.
@@ -153,6 +165,9 @@ impl Typing {
         }
         self.note_paint(at);
         let (mut facts, before) = (self.facts(offer, at), self.state);
+        if facts.gate.is_err_and(|held| held.reason == Hold::NotReading) && !self.is_under_way() {
+            self.behind_at = Some(at.now);
+        }
         let mut chosen = transitions::next(self.state, &facts);
         if (before, chosen) == (State::Focusing, Move::Settle) {
             // The repaint that we asked for is no sign of a turn.
@@ -333,7 +348,9 @@ impl Typing {
         let restless = or_mid_turn(Held::until(view.hold_for(sight, false), rests_at));
         // Until our DELs have had time to show, the line on the screen may be gone from the box.
         let erased_by = line.and_then(|line| Some(line.erased_at? + UNPAINTED)).filter(|_| sight.holds_line());
-        let rest = match erased_by {
+        // An agent that was frozen reads all that has piled up before it paints any of it.
+        let caught_up_by = self.behind_at.map(|at| at + RECHECK + timings.rest);
+        let rest = match erased_by.max(caught_up_by) {
             Some(until) if now < until => Err(Held::until(Hold::Restless, until)),
             _ if now >= rests_at || is_mid_turn => Ok(()),
             _ => Err(restless),
