@@ -113,6 +113,8 @@ pub enum Alert {
     /// Tasks are unfinished, all agents on the pad are at rest, and none has the next move.
     Standstill,
     Exited,
+    /// Nobody is attached, and one turn has gone on for long with no command or hook that the relay heard of.
+    LongTurn,
 }
 
 /// What a subscriber hears of. Each comes with the relay's whole status.

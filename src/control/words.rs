@@ -133,6 +133,7 @@ pub fn alert(alert: Alert, status: &Status) -> String {
         Alert::NudgeIgnored => "it was nudged and has not read; it may have hit a usage limit".into(),
         Alert::Waiting => format!("it is {}, and nobody is attached", state(status)),
         Alert::StillScreen => "it says that it works, and its screen has long been still".into(),
+        Alert::LongTurn => "it has long been in one turn, with no sign of progress".into(),
         Alert::Limited | Alert::Failed => state(status),
         Alert::Stalled => format!("it has stopped short, {}", state(status)),
         Alert::Standstill => {

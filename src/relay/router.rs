@@ -315,6 +315,7 @@ impl Relay {
     }
 
     fn take_report(&mut self, asker: Asker, report: Report, origin: Origin) {
+        self.handle(Event::Heard);
         // Only a sandbox hides a nested agent from its own commands.
         let agent_pid = self.parts.child.running_pid().filter(|_| origin.started_by.is_none());
         let Parts { strangers, session, child, .. } = &mut self.parts;

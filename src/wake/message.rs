@@ -30,6 +30,8 @@ pub enum Event<'a> {
     Left(PadRef),
     Scanned(Scan),
     Hook(HookEvent),
+    /// A command or a hook ran, the agent's own or a stranger's. So its turn is getting somewhere.
+    Heard,
 
     /// `relay hold`.
     Paused,

@@ -65,6 +65,9 @@ pub struct Timings {
     /// Where the doublings stop, and the gap between tries at a usage limit that names no reset time.
     #[serde(deserialize_with = "duration")]
     pub longest_gap: Duration,
+    /// How long an unattended turn may go without a command or a hook before the operator is told.
+    #[serde(deserialize_with = "duration")]
+    pub long_turn: Duration,
     /// How long a wake is held before a host that allows it is nudged mid-turn.
     #[serde(deserialize_with = "duration")]
     pub mid_turn: Duration,
@@ -89,6 +92,7 @@ impl Default for Timings {
             restage: Duration::from_secs(60),
             reminder: Duration::from_secs(300),
             longest_gap: Duration::from_secs(3600),
+            long_turn: Duration::from_secs(3600),
             mid_turn: Duration::from_secs(10),
             notify: Duration::from_secs(30),
             stall: Duration::from_secs(120),

@@ -99,7 +99,7 @@ impl Session {
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
-        let is_news = !matches!(event, Event::Output(_) | Event::Input(_) | Event::Look { .. });
+        let is_news = !matches!(event, Event::Output(_) | Event::Input(_) | Event::Heard | Event::Look { .. });
         match event {
             Event::Output(bytes) => self.output(bytes, now),
             Event::Input(bytes) => self.input(bytes, now),
@@ -121,6 +121,7 @@ impl Session {
             Event::Hook(HookEvent::ToolFinished) => self.offer_to_hook(now),
             Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
             Event::Hook(HookEvent::ConversationStarted) => {}
+            Event::Heard => self.watchdog.heard(now),
             Event::Paused => self.scheduler.pause(),
             Event::Released => {
                 self.scheduler.release(now);

@@ -23,6 +23,7 @@ pub struct Watchdog {
     trouble: Option<Cause>,
     standstill: Standstill,
     has_restarted: bool,
+    heard_at: Option<Instant>,
     deadline: Option<Instant>,
 }
 
@@ -57,6 +58,11 @@ impl Watchdog {
         self.standstill.found();
     }
 
+    pub fn heard(&mut self, now: Instant) {
+        self.heard_at = Some(now);
+        self.raised.retain(|alert| *alert != Alert::LongTurn);
+    }
+
     pub fn agent_restarted(&mut self) {
         self.has_restarted = true;
     }
@@ -87,6 +93,11 @@ impl Watchdog {
             Activity::Waiting(at) if at != WaitingAt::Draft && !agent.is_attended => {
                 concerns.retain(|concern| concern.alert != Alert::Held);
                 concerns.push(Concern { alert: Alert::Waiting, due: agent.unchanged_since + timings.notify });
+            }
+            // Gemini CLI retries an overloaded API for ever, and its spinner keeps the screen moving.
+            Activity::Working if !agent.is_attended => {
+                let since = self.heard_at.map_or(agent.unchanged_since, |at| at.max(agent.unchanged_since));
+                concerns.push(Concern { alert: Alert::LongTurn, due: since + timings.long_turn });
             }
             Activity::Working | Activity::AtPrompt | Activity::Waiting(_) => {}
         }

@@ -334,3 +334,24 @@ fn a_line_that_is_taken_back_while_an_outcome_is_read_is_typed_again_before_its_
     assert!(matches!(&simulation.agent.prompts[..], [line] if is_pointer(line)), "{:?}", simulation.agent.prompts);
     assert_eq!(simulation.status().nudges, 1);
 }
+
+#[test]
+fn a_turn_that_only_spins_is_told_after_an_hour_without_a_command_or_hook() {
+    let mut simulation = owner_of(&[]);
+    simulation.set_busy(true);
+    let spin = |simulation: &mut Simulation, count| {
+        for minute in 0..count {
+            simulation.send(Event::Output(format!("\x1b7\x1b[H{minute}\x1b8").as_bytes()));
+            simulation.pass(minutes(1));
+        }
+    };
+    spin(&mut simulation, 50);
+    simulation.send(Event::Heard);
+    spin(&mut simulation, 50);
+    assert_eq!(simulation.alerts.len(), 0);
+    spin(&mut simulation, 100);
+    assert_eq!(simulation.alerts, ["it has long been in one turn, with no sign of progress"]);
+    simulation.set_busy(false);
+    simulation.pass(minutes(1));
+    assert_eq!((simulation.status().alerts, simulation.is_asleep()), (vec![], true));
+}

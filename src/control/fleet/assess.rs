@@ -158,6 +158,7 @@ fn trouble(member: &Member) -> Option<Row> {
             _ => "at an unknown screen".into(),
         }),
         _ if has(Alert::StillScreen) => row(Kind::NeedsYou, "claims to work, on a still screen".into(), look),
+        _ if has(Alert::LongTurn) => lasting("in one turn".into()),
         _ if is_held => row(Kind::NeedsYou, words::hold(status).unwrap_or("a wake is held".into()), look),
         _ if has(Alert::NudgeIgnored) => row(Kind::NeedsYou, "was nudged and has not read".into(), look),
         _ => None,
