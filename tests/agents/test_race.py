@@ -41,7 +41,7 @@ def race(lab: Lab, terminal: Terminal, scene: Scene, milliseconds: int) -> str:
     lab.await_delivery(secret, nudges)
     assert lab.model.typed[-1] == prompt
     assert not list(lab.workdir.iterdir())
-    outcomes = {"Enter": "queued", "taking the line back": "taken back", "staging": "paste dropped"}
+    outcomes = {"Enter": "queued", "taking the line back": "taken back", "staging": "pasted"}
     return next((outcome for word, outcome in outcomes.items() if word in done), "held")
 
 
