@@ -41,6 +41,8 @@ pub enum Failure {
     /// The conversation no longer fits the model.
     Context,
     Unknown,
+    /// The agent crashed in several turns in a row.
+    Crashes,
 }
 
 /// How an agent ended. One of the two is set.

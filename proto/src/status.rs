@@ -41,6 +41,8 @@ pub struct Status {
     pub wake_pending: bool,
     /// What the operator has been told and is still so.
     pub alerts: Vec<Alert>,
+    /// Why the latest `notify_command` failed, if it did.
+    pub notify_failure: Option<String>,
     #[serde(rename = "watching")]
     pub memberships: Vec<Membership>,
     /// Faults of the relay's surroundings, as the system or a library worded them.

@@ -5,7 +5,7 @@ use crate::host::prompt::Prompt;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Store;
 use crate::sys::user_dirs;
-use scratchpad_proto::Membership;
+use scratchpad_proto::{Exit, Membership};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -32,6 +32,8 @@ pub struct Declared {
     pub options: Vec<String>,
     /// Their names only.
     pub variables: Vec<String>,
+    #[serde(default)]
+    pub file: PathBuf,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,8 @@ pub struct Record {
     pub mid_turn: bool,
     /// How the agent ended, once it has.
     pub ended: Option<String>,
+    /// That, and when in Unix seconds, if nobody asked it to end.
+    pub died: Option<(Exit, u64)>,
 }
 
 impl Record {

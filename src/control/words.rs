@@ -86,6 +86,7 @@ pub fn failure(failure: Failure) -> &'static str {
         Failure::Server => "server error",
         Failure::Context => "context full",
         Failure::Unknown => "unknown error",
+        Failure::Crashes => "crashes in every turn",
     }
 }
 
@@ -137,7 +138,8 @@ pub fn alert(alert: Alert, status: &Status) -> String {
         Alert::Limited | Alert::Failed => state(status),
         Alert::Stalled => format!("it has stopped short, {}", state(status)),
         Alert::Standstill => {
-            "every agent on its pads is at rest, and unfinished tasks are blocked or wait for another".into()
+            "every agent on its pads is at rest, and unfinished tasks are blocked, wait, or have no running owner"
+                .into()
         }
         Alert::Exited if status.restarts > 0 => {
             format!("{} (restarts: {}); it is not started again", state(status), status.restarts)

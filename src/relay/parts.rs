@@ -13,7 +13,7 @@ use crate::pad::Author;
 use crate::store::Store;
 use crate::wake::Session;
 use mio::Poll;
-use scratchpad_proto::Status;
+use scratchpad_proto::{Exit, Status};
 
 pub struct Parts {
     pub poll: Poll,
@@ -40,12 +40,15 @@ impl Parts {
         let notes = launcher.notes().iter().chain(publisher.notes()).cloned().chain(feed.notes()).chain(lacking);
         let (pid, name, command, detached) = (*pid, name.clone(), command.clone(), *detached);
         let (additions, notes) = (launcher.additions().into(), notes.collect());
-        Status { pid, name, command, detached, additions, notes, ..session.snapshot() }
+        let notify_failure = publisher.notify_failure().map(str::to_owned);
+        Status { pid, name, command, detached, additions, notes, notify_failure, ..session.snapshot() }
     }
 
     pub fn save_record(&mut self) {
         let Self { session, child, publisher, .. } = self;
         let Record { launched_on, declared, .. } = publisher.record().clone();
+        let status = publisher.status();
+        let is_death = |exit: &Exit| !child.was_stopped() && (exit.code != Some(0) || !status.attended);
         let record = Record {
             command: child.launcher().words().into(),
             folder: std::env::current_dir().unwrap_or_default(),
@@ -55,6 +58,7 @@ impl Parts {
             // An agent that the operator stopped is not to be made to carry on.
             mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || publisher.status().exit.is_some()),
             ended: child.process().status().map(|status| status.to_string()),
+            died: status.exit.filter(is_death).map(|exit| (exit, status.agent_since)),
             launched_on,
             declared,
         };

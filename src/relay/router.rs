@@ -428,7 +428,8 @@ impl Relay {
         for signal in signals::pending(&mut self.parts.signals) {
             match signal {
                 Signal::SIGWINCH => self.follow_terminal_size(),
-                Signal::SIGCHLD => self.parts.publisher.reap_commands(),
+                Signal::SIGCHLD if self.parts.publisher.reap_commands() => self.publish(proto::Event::Changed),
+                Signal::SIGCHLD => {}
                 Signal::SIGCONT => {
                     self.retake_terminal();
                     self.parts.child.process_mut().resume();

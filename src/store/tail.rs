@@ -32,7 +32,7 @@ struct Pass {
     kept: usize,
 }
 
-/// Keeps a pad's section heads up to date. It reads no bodies, so it needs no password.
+/// Keeps a pad's section heads up to date. It gives out no bodies, so it needs no password.
 #[derive(Debug)]
 pub struct Tail {
     store: Store,
@@ -135,6 +135,16 @@ impl Tail {
 
     pub fn last(&self) -> SectionNo {
         self.outline.last()
+    }
+
+    /// A reply or a note on a task is addressed too, but is mostly an "On it". So it counts only with a question mark.
+    pub fn is_question(&self, section: SectionNo) -> bool {
+        const MARKS: [char; 3] = ['?', '？', '؟'];
+        let Some(head) = self.heads().iter().rfind(|head| head.n == section) else { return false };
+        let body = || self.store.open_pad(&self.pad, Open::ReadBy(Some(Instant::now())))?.section(head);
+        head.re.is_none() && head.task.is_none()
+            || head.title.contains(MARKS)
+            || body().map_or(true, |section| String::from_utf8_lossy(&section.stored_body()).contains(MARKS))
     }
 
     pub fn continued_by(&self) -> Option<&PadRef> {

@@ -293,11 +293,8 @@ impl Session {
     }
 
     fn restarted(&mut self, now: Instant) {
-        if self.tracker.in_turn() {
-            self.scheduler.turn_was_cut_short();
-        }
         self.view.agent_restarted(now);
-        self.scheduler.agent_restarted();
+        self.scheduler.agent_restarted(self.tracker.in_turn(), now);
         (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
         self.keyboard = Keyboard::default();
         self.watchdog.agent_restarted();
@@ -429,6 +426,7 @@ impl Session {
             },
             unchanged_since: self.tracker.since().max(self.attended_at),
             is_attended: self.viewer != Viewer::Nobody,
+            attended_at: self.attended_at,
             awaits_outcome: self.awaits_outcome || has_died,
             exit: if let Process::Exited(exit) = process { Some(exit) } else { None },
             unix_time: self.decided.1,

@@ -78,9 +78,9 @@ impl Watchdog {
     fn concerns(&self, scheduler: &Scheduler, agent: &Situation, timings: &Timings) -> Vec<Concern> {
         let at_once = |alert| Concern { alert, due: agent.now };
         if let Some(exit) = agent.exit {
-            // Someone at its terminal sees it end.
-            let has_given_up = exit.code != Some(0) && self.has_restarted;
-            let is_news = !agent.is_attended || has_given_up || scheduler.owns_tasks();
+            // Someone who quits an agent sees it end. A terminal that was left open has nobody before it.
+            let is_unseen = self.has_restarted || agent.now >= agent.attended_at + timings.notify;
+            let is_news = !agent.is_attended || exit.code != Some(0) && is_unseen || scheduler.owns_tasks();
             return is_news.then(|| at_once(Alert::Exited)).into_iter().collect();
         }
         let mut concerns = scheduler.concerns(agent);

@@ -1,7 +1,7 @@
 //! `scratchpad status`. The commands that it suggests are run, to show that they work.
 
 use crate::support::{Do::*, *};
-use nix::sys::signal::Signal::{SIGKILL, SIGSTOP};
+use nix::sys::signal::Signal::{SIGKILL, SIGSTOP, SIGTERM};
 
 /// Waits for a line with this label and text, and returns its command.
 #[track_caller]
@@ -120,4 +120,41 @@ fn it_fits_a_screen_and_says_what_is_left_out() {
     let left_out = 40 - screen.matches("has no relay").count();
     assert_has(&screen, &format!("not shown: {left_out} EXITED; see: scratchpad status | less"));
     assert_eq!(home.sh("scratchpad status").ok().matches("EXITED").count(), 40);
+}
+
+#[test]
+fn a_task_that_waits_shows_while_a_teammate_is_stuck() {
+    let scene = Scene::new(Layout::Codex).detach("");
+    let other = Agent::new(&scene.home, "fake", Layout::Codex);
+    scene.agent.tell([Obey(String::new())]);
+    assign(&scene);
+    scene.agent.await_prompts(1);
+    scene.agent.sh(&format!("scratchpad pad post {} --to lead --title Format 'Which?'", scene.pad)).ok();
+    scene.home.sh(&format!("scratchpad exec --detach --join {} --as other -- {other}", scene.pad)).ok();
+    other.tell([Open(Overlay::Menu)]);
+    assert_has(&scene.home.sh(&await_row(&scene.home, "STALLED", "and nobody works")).ok(), "lead");
+}
+
+#[test]
+fn a_lead_that_died_with_its_relay_shows_until_it_is_back() {
+    let scene = Scene::new(Layout::Codex);
+    let member = format!("name = 'api'\ncommand = '{}'\npads = [{{ ref = '{}' }}]", scene.agent, scene.pad);
+    scene.home.write("night shift.toml", format!("[[agent]]\n{member}"));
+    scene.home.sh("scratchpad up 'night shift.toml'").ok();
+    process::signal(scene.relay_pid(), SIGTERM);
+    until("no relay", || scene.home.relays(), Vec::is_empty);
+    scene.post();
+    scene.home.sh(&format!("cd / && {}", await_row(&scene.home, "EXITED", "SIGTERM"))).ok();
+    scene.home.sh("scratchpad relay stop api").ok();
+    assert_eq!(scene.home.sh("scratchpad status").ok(), "no agent is running\n");
+}
+
+#[test]
+fn a_notify_command_that_fails_needs_you() {
+    let scene = Scene::new(Layout::Codex);
+    scene.home.set("notify_command", "no-such-program");
+    let scene = scene.detach("");
+    scene.agent.send([Exit(3)]);
+    let command = await_row(&scene.home, "NEEDS YOU", "notify_command failed: exit status: 127");
+    assert_has(&scene.home.sh(&command).ok(), "alert: exited");
 }

@@ -246,3 +246,19 @@ fn the_hook_ends_a_turn_that_the_host_goes_on_reporting() {
     scene.agent.sh(r#"echo '{"hook_event_name":"Stop"}' | scratchpad inbox --hook claude"#).ok();
     scene.expect_wake(1);
 }
+
+#[test]
+fn an_acknowledgement_or_a_progress_note_is_no_question() {
+    for (post, state) in [
+        ("--re 2 --title Ok 'On it'", "active"),
+        ("--to lead --task 1 --title Note 'Half done'", "active"),
+        ("--re 2 --title Format 'Commas or tabs?'", "waiting"),
+        ("--to lead --title Format 'Tell me which'", "waiting"),
+    ] {
+        let scene = Scene::new(Layout::Codex).detach("");
+        assign(&scene);
+        scene.agent.sh(&format!("scratchpad pad post {} {post}", scene.pad)).ok();
+        let relay = scene.await_status("the post", |relay| relay["watching"][0]["last"] == 3);
+        assert_eq!(relay["watching"][0]["tasks"][0]["state"], state, "{post}");
+    }
+}

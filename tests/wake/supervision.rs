@@ -3,7 +3,7 @@
 use crate::simulation::{Simulation, is_pointer, is_prod, ms};
 use scratchpad::host::Outcome;
 use scratchpad::wake::{Event, Policy, Prodding, Viewer};
-use scratchpad_proto::ssh::{Assignment, Progress};
+use scratchpad_proto::ssh::{Assignment, Progress, Scan};
 use scratchpad_proto::{AgentState, Alert, Cause, Exit, Failure, Hold, TaskState, WaitingAt};
 use std::time::{Duration, Instant};
 
@@ -354,4 +354,66 @@ fn a_turn_that_only_spins_is_told_after_an_hour_without_a_command_or_hook() {
     simulation.set_busy(false);
     simulation.pass(minutes(1));
     assert_eq!((simulation.status().alerts, simulation.is_asleep()), (vec![], true));
+}
+
+#[test]
+fn an_agent_that_crashes_in_every_turn_gets_three_prods_and_is_then_reported() {
+    let mut simulation = owner_of(&[task(1, Progress::Wip)]);
+    simulation.set_busy(true);
+    for _ in 0..10 {
+        let prods = simulation.prods();
+        simulation.send(Event::Ending);
+        simulation.send(Event::Restarted);
+        while simulation.prods() == prods && !simulation.is_asleep() {
+            simulation.pass(ms(100));
+        }
+        simulation.set_busy(simulation.prods() > prods);
+        simulation.pass(ms(62_000));
+        if simulation.prods() == prods {
+            break;
+        }
+    }
+    assert_eq!((simulation.prods(), simulation.causes()), (3, vec![Cause::Failed(Failure::Crashes)]));
+    assert_eq!((simulation.alerts.len(), simulation.is_asleep()), (1, true));
+    simulation.send(Event::Released);
+    simulation.pass(ms(10_000));
+    assert_eq!(simulation.prods(), 4);
+}
+
+#[test]
+fn reset_times_that_do_not_hold_give_way_to_hourly_tries() {
+    let mut simulation = owner_of(&[task(1, Progress::Blocked)]);
+    let start = simulation.unix_time();
+    let limits = (1..99).map(|n| Outcome::Limited { until: Some(start + 20 * n), resumes_by_itself: false });
+    simulation.have_turn_end(&limits.collect::<Vec<_>>());
+    simulation.pass(minutes(5 * 60 + 30));
+    assert_eq!((simulation.prods(), simulation.notices.len(), simulation.alerts.len()), (2 + 5, 3, 3));
+}
+
+#[test]
+fn a_release_lets_prods_resume_after_the_operators_key() {
+    let mut simulation = owner_of(&[task(1, Progress::Wip)]);
+    simulation.press('\n');
+    simulation.send(Event::Released);
+    simulation.pass(minutes(60));
+    assert_eq!(simulation.prods(), 2);
+}
+
+#[test]
+fn a_task_whose_pad_is_gone_gets_no_prod() {
+    let mut simulation = owner_of(&[task(1, Progress::Wip)]);
+    simulation.send(Event::Scanned(Scan { pad: "p-a".into(), ..Scan::default() }));
+    simulation.pass(minutes(60));
+    assert_eq!((simulation.prods(), simulation.alerts.len()), (0, 0));
+}
+
+#[test]
+fn a_crash_in_a_terminal_is_told_unless_someone_has_just_pressed_a_key() {
+    for (idle, code, alerts) in [(0, 130, 0), (10, 1, 1), (10, 0, 0)] {
+        let mut simulation = Simulation::attended(true);
+        simulation.press('\n');
+        simulation.pass(minutes(idle));
+        simulation.send(Event::Exited(Exit { code: Some(code), signal: None }));
+        assert_eq!(simulation.alerts.len(), alerts);
+    }
 }

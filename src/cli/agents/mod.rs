@@ -18,7 +18,7 @@ use std::process::ExitCode;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    Exec(exec::Exec),
+    Exec(Box<exec::Exec>),
     Relay(relay::Relay),
     Status(status::Status),
     Up(team::Up),

@@ -37,6 +37,9 @@ pub struct Member {
     plain: bool,
     #[serde(default)]
     log: bool,
+    /// Where it is declared.
+    #[serde(skip)]
+    file: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +71,8 @@ pub fn read(path: &Path) -> Result<Vec<Member>> {
     let fault = |cause: String| Error::plain(format!("{}: {}", path.display(), cause.trim_end()));
     let text = std::fs::read_to_string(path).map_err(|cause| Error::io(path.display(), cause))?;
     let Team { agent: mut members } = toml::from_str(&text).map_err(|cause| fault(cause.to_string()))?;
-    let beside = std::path::absolute(path).map_err(|cause| Error::io(path.display(), cause))?.with_file_name("");
+    let file = std::path::absolute(path).map_err(|cause| Error::io(path.display(), cause))?;
+    let beside = file.with_file_name("");
     let mut names = BTreeSet::new();
     for member in &mut members {
         relay_name(&member.name).map_err(|cause| fault(format!("{:?}: {cause}", member.name)))?;
@@ -76,6 +80,7 @@ pub fn read(path: &Path) -> Result<Vec<Member>> {
             return Err(fault(format!("two agents are named {}", member.name)));
         }
         let folder = if member.folder.starts_with("~") { expand(&member.folder)? } else { beside.join(&member.folder) };
+        member.file = file.to_string_lossy().into_owned().into();
         member.folder = folder.canonicalize().unwrap_or(folder);
     }
     Ok(members)
@@ -98,7 +103,7 @@ impl Member {
             self.log.then(|| "--log".into()),
         ];
         let variables = self.environment.keys().cloned().collect();
-        Declared { options: options.into_iter().flatten().collect(), variables }
+        Declared { options: options.into_iter().flatten().collect(), variables, file: self.file.clone() }
     }
 
     pub fn exec_options(&self) -> Vec<String> {

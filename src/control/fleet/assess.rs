@@ -1,11 +1,11 @@
 //! Works out what needs a person. Status files and pads can be forged, so no text of theirs gets into a command.
 
 use super::launches::Launch;
-use super::{Kind, Member, Picture, Row, age};
-use crate::control::{standstill, words};
+use super::{Kind, LATELY, Member, Picture, Row, age};
+use crate::control::record::Joining;
+use crate::control::{standstill, unix_time, words};
 use crate::pad::{PadRef, join};
 use scratchpad_proto::{AgentState, Alert, Board, BoardTask, Cause, Failure, Hold, Life, Status, TaskState, WaitingAt};
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 
 pub struct Assessment<'a> {
@@ -41,6 +41,8 @@ impl Assessment<'_> {
 }
 
 pub fn assess(picture: &Picture) -> Assessment<'_> {
+    let running_names: HashSet<_> = picture.members().filter(|it| !it.is_gone()).filter_map(Member::name).collect();
+    let launches = Launch::all_but(picture.store(), |name| running_names.contains(name));
     let (mut rows, mut healthy, mut attended) = (Vec::new(), Vec::new(), HashSet::new());
     for member in picture.members() {
         let own = match &member.life {
@@ -55,7 +57,8 @@ pub fn assess(picture: &Picture) -> Assessment<'_> {
         }
         rows.extend(own);
     }
-    let launches = LazyCell::new(|| Launch::all(picture.store()));
+    rows.extend(picture.members().filter(|it| !it.is_gone()).filter_map(|member| at_standstill(member, picture)));
+    rows.extend(picture.members().find_map(notify_failure));
     for (board, pad) in picture.boards().filter_map(|board| Some((board, board.pad.parse::<PadRef>().ok()?))) {
         rows.extend(board.problem.as_ref().map(|problem| Row { pad: Some(pad.clone()), ..fault("pad", problem) }));
         for task in &board.tasks {
@@ -67,6 +70,9 @@ pub fn assess(picture: &Picture) -> Assessment<'_> {
             rows.extend(left.map(|owner| about.left_by(owner, picture, &launches)));
         }
     }
+    let has_row = |launch: &&Launch| rows.iter().any(|row| row.relay.as_ref() == Some(&launch.name));
+    let deaths: Vec<_> = launches.iter().filter(|it| !has_row(it)).filter_map(|it| died(it, picture)).collect();
+    rows.extend(deaths);
     rows.extend(picture.unreachable().map(|why| Row { command: "scratchpad pad list".into(), ..fault("store", why) }));
     rows.sort_by_key(|row| {
         // An old pad may have many tasks that nobody will take up again, and those must not bury last night's crash.
@@ -107,16 +113,60 @@ fn running(member: &Member, picture: &Picture) -> Vec<Row> {
     if let Some(row) = trouble(member) {
         return vec![row];
     }
-    let Status { memberships, agent_since, alerts, .. } = &member.status;
+    let Status { memberships, agent_since, detached, attended, hold, .. } = &member.status;
+    let idle = format!("{} idle {}", member.target(), age(*agent_since));
     let tasks = memberships.iter().flat_map(|it| it.tasks.iter().map(move |task| (&it.pad, task)));
-    let stalled = tasks.filter(|(_, task)| task.state == TaskState::Stalled).map(|(pad, task)| {
-        let prodded =
-            if task.prods == 0 { "not prodded".into() } else { format!("prodded {}", words::times(task.prods)) };
-        let text = format!("{} idle {}, {prodded}", member.target(), age(*agent_since));
-        let row = agent_row(member, Kind::Stalled, text, "screen");
-        Row { subject: format!("T{}", task.task), pad: pad.parse().ok(), task: Some(task.task), shows_age: true, ..row }
+    let stuck = tasks.filter_map(|(pad, task)| {
+        let (why, operation) = match (task.state, task.prods) {
+            (TaskState::Stalled, _) if *hold == Some(Hold::Paused) => ("paused".into(), "release"),
+            (TaskState::Stalled, 0) => {
+                ("not prodded".into(), if *detached && !attended { "release" } else { "screen" })
+            }
+            (TaskState::Stalled, prods) => (format!("prodded {}", words::times(prods)), "screen"),
+            (TaskState::Waiting, _) if waits_in_vain(member, pad, picture) => ("and nobody works".into(), ""),
+            _ => return None,
+        };
+        let (pad, place) =
+            (pad.parse::<PadRef>().ok()?, if memberships.len() > 1 { format!(" in {pad}") } else { String::new() });
+        let mut row = agent_row(member, Kind::Stalled, format!("{idle}{place}, {why}"), operation);
+        if task.state == TaskState::Waiting {
+            row.command = format!("scratchpad pad who {pad}");
+        }
+        Some(Row { subject: format!("T{}", task.task), pad: Some(pad), task: Some(task.task), shows_age: true, ..row })
     });
-    stalled.chain(alerts.contains(&Alert::Standstill).then(|| at_standstill(member, picture)).flatten()).collect()
+    stuck.collect()
+}
+
+/// While a teammate is limited, failed or at a dialog, no relay reports a standstill, so the waiting task needs a row.
+fn waits_in_vain(member: &Member, pad: &str, picture: &Picture) -> bool {
+    let is_on_pad = |it: &&Member| !it.is_gone() && it.status.memberships.iter().any(|it| it.pad == pad);
+    let team = || picture.members().filter(is_on_pad);
+    let is_moving = |it: &Member| it.status.agent == AgentState::Working || it.status.wake_pending;
+    member.status.agent == AgentState::AtPrompt
+        && team().any(|it| trouble(it).is_some())
+        && team().all(|it| !is_moving(it) || trouble(it).is_some())
+}
+
+fn notify_failure(member: &Member) -> Option<Row> {
+    let failure = member.status.notify_failure.as_ref().filter(|_| !member.is_gone())?;
+    let row = fault("alerts", &format!("notify_command failed: {failure}"));
+    Some(Row { command: "scratchpad status --since 24h".into(), ..row })
+}
+
+/// For an agent that ended unasked along with its relay, and left work or posts on one of its pads.
+fn died(launch: &Launch, picture: &Picture) -> Option<Row> {
+    let (exit, at) = launch.record.died.filter(|(_, at)| unix_time() < at + LATELY.as_secs())?;
+    let is_missed = |joining: &Joining| {
+        let board = picture.boards().find(|board| board.pad == joining.pad.to_string());
+        board.is_some_and(|board| !joining.seen.contains(board.last) || board.tasks.iter().any(|task| !task.is_done))
+    };
+    launch.record.pads.iter().any(is_missed).then(|| Row {
+        kind: Kind::Exited,
+        command: launch.command(),
+        relay: Some(launch.name.clone()),
+        since: Some(at),
+        ..fault(&launch.name, &format!("{} {}", words::exit(exit), words::clock(at)))
+    })
 }
 
 /// The worst of what is wrong with an agent whose relay runs.
@@ -137,6 +187,9 @@ fn trouble(member: &Member) -> Option<Row> {
             row(Kind::Exited, format!("{how} {}", words::clock(status.agent_since)), "restart")
         }
         (AgentState::Stopped, _) => Some(stopped(member)),
+        (AgentState::Failed, _) if status.failure == Some(Failure::Crashes) => {
+            row(Kind::NeedsYou, words::state(status), "release")
+        }
         (AgentState::Failed, _)
             if has(Alert::Failed) || matches!(status.failure, Some(Failure::Login | Failure::Billing)) =>
         {
@@ -216,13 +269,17 @@ fn killed(member: &Member, picture: &Picture) -> Option<Row> {
 
 /// The alert stands until a pad moves, so whether the others still rest is checked here.
 fn at_standstill(member: &Member, picture: &Picture) -> Option<Row> {
+    member.status.alerts.contains(&Alert::Standstill).then_some(())?;
     let relays: Vec<_> = picture.members().filter(|it| !it.is_gone()).map(|it| it.status.clone()).collect();
     let has_work =
         |pad: &String| picture.boards().any(|it| it.pad == *pad && it.tasks.iter().any(|task| !task.is_done));
     let pads: Vec<_> = member.status.memberships.iter().map(|it| it.pad.clone()).filter(has_work).collect();
     let pad: PadRef = standstill::witness(&relays, &pads).and(pads.first())?.parse().ok()?;
-    let row = agent_row(member, Kind::NeedsYou, "standstill: all rest, with work left", "");
-    Some(Row { command: format!("scratchpad pad tasks {pad}"), pad: Some(pad), ..row })
+    let mut tasks = relays.iter().flat_map(|it| &it.memberships).flat_map(|it| &it.tasks);
+    let view = if tasks.any(|task| task.state == TaskState::Waiting) { "who" } else { "tasks" };
+    let row = fault("team", "standstill: all rest, with work left");
+    let since = Some(member.status.agent_since);
+    Some(Row { command: format!("scratchpad pad {view} {pad}"), pad: Some(pad), since, ..row })
 }
 
 struct AboutTask<'a> {
@@ -267,7 +324,7 @@ impl AboutTask<'_> {
             return self.row(Kind::Stalled, format!("{shown} has not joined the pad"));
         }
         let row = self.row(Kind::Exited, format!("{shown} has no relay"));
-        match launches.iter().find(|launch| launch.is_on(&self.board.pad, owner) && !is_running(&launch.name)) {
+        match launches.iter().find(|launch| launch.is_on(&self.board.pad, owner)) {
             Some(launch) => Row { command: launch.command(), relay: Some(launch.name.clone()), ..row },
             None => row,
         }

@@ -15,9 +15,10 @@ impl Launch {
         Some(Self { record: Record::load(store, &name)?, name })
     }
 
-    pub fn all(store: &Store) -> Vec<Self> {
+    pub fn all_but(store: &Store, is_left_out: impl Fn(&str) -> bool) -> Vec<Self> {
         let entries = Record::path(store, "any").with_file_name("").read_dir().into_iter().flatten().flatten();
-        entries.filter_map(|entry| Self::named(store, entry.file_name().to_str()?.strip_suffix(".json")?)).collect()
+        let names = entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()));
+        names.filter(|name| !is_left_out(name)).filter_map(|name| Self::named(store, &name)).collect()
     }
 
     pub fn is_on(&self, pad: &str, author: &str) -> bool {
@@ -31,10 +32,8 @@ impl Launch {
 
     /// What brings it back once its relay has gone.
     pub fn command(&self) -> String {
-        if self.is_from_team_file() {
-            "scratchpad up".into()
-        } else {
-            format!("scratchpad relay restart {}", self.name)
-        }
+        let Some(declared) = &self.record.declared else { return format!("scratchpad relay restart {}", self.name) };
+        let file = declared.file.to_str().filter(|file| !file.is_empty()).and_then(|file| shlex::try_quote(file).ok());
+        format!("scratchpad up {}", file.as_deref().unwrap_or("team.toml"))
     }
 }

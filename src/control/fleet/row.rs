@@ -35,7 +35,7 @@ pub struct Row {
     pub subject: String,
     /// It may hold what an agent wrote, so it must be escaped.
     pub text: String,
-    /// Holds only fixed words, numbers, and validated names and refs.
+    /// Holds only fixed words, numbers, validated names and refs, and a quoted path from a launch record.
     pub command: String,
     /// The relay's name or pid.
     pub relay: Option<String>,

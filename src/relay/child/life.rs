@@ -57,13 +57,21 @@ pub struct Life {
     failures: u32,
     /// The end was asked for, so a stalled terminal is not waited for.
     is_hurried: bool,
+    was_stopped: bool,
     /// When a signal that usually ends an agent was last passed on.
     signalled_at: Option<Instant>,
 }
 
 impl Life {
     pub fn new(max_restarts: u32) -> Self {
-        Self { stage: Stage::Running, max_restarts, failures: 0, is_hurried: false, signalled_at: None }
+        Self {
+            stage: Stage::Running,
+            max_restarts,
+            failures: 0,
+            is_hurried: false,
+            was_stopped: false,
+            signalled_at: None,
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -78,12 +86,17 @@ impl Life {
         self.is_hurried
     }
 
+    /// By the operator's order.
+    pub fn was_stopped(&self) -> bool {
+        self.was_stopped
+    }
+
     pub fn is_being_stopped(&self) -> bool {
         matches!(self.stage, Stage::Ending { reason: Reason::Stop | Reason::HangUp, .. } | Stage::Over)
     }
 
     pub fn end(&mut self, reason: Reason, now: Instant) {
-        self.is_hurried = reason == Reason::Stop;
+        (self.is_hurried, self.was_stopped) = (reason == Reason::Stop, reason == Reason::Stop);
         let kill_at = match self.stage {
             Stage::Ending { kill_at, .. } => kill_at,
             Stage::Running => Some(now + GRACE),

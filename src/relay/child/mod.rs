@@ -160,6 +160,10 @@ impl Child {
         self.life.is_running()
     }
 
+    pub fn was_stopped(&self) -> bool {
+        self.life.was_stopped()
+    }
+
     pub fn is_being_stopped(&self) -> bool {
         self.life.is_being_stopped()
     }

@@ -132,7 +132,7 @@ impl Followed {
         let owed = if self.members.iter().any(owns) { outline.owed(&store.marks(self.tail.pad())) } else { Vec::new() };
         let view = |(author, since): &(Author, SectionNo)| {
             let waking = self.tail.waking(author, selectors, *since).map(|head| (head.n, head.author.to_string()));
-            member_view::of(author, waking.collect(), &tasks, &owed)
+            member_view::of(author, waking.collect(), &tasks, &owed, &self.tail)
         };
         let present: Seen = outline.heads.iter().map(|head| head.n).collect();
         let successor = self.tail.continued_by().map(|successor| {

@@ -1,21 +1,25 @@
 //! What a pad's tasks and open questions mean for one name.
 
 use crate::pad::{Author, Owed, Status, Task};
+use crate::store::Tail;
 use scratchpad_proto::ssh::{Assignment, MemberView, Progress};
 
+/// How many of a name's latest unanswered sections are looked at, since each may cost a read.
+const MOST_UNANSWERED: usize = 8;
+
 /// `tasks` are the pad's unfinished ones.
-pub fn of(author: &Author, waking: Vec<(u32, String)>, tasks: &[Task], owed: &[Owed]) -> MemberView {
+pub fn of(author: &Author, waking: Vec<(u32, String)>, tasks: &[Task], owed: &[Owed], tail: &Tail) -> MemberView {
     let is_delegated = |task: &Task| {
         task.opener.as_ref() == Some(author)
             && task.owners.iter().any(|owner| owner.author != *author && !owner.status.is_finished())
     };
-    let questions = owed.iter().filter(|debt| debt.task.is_none() && debt.from == *author);
+    let unanswered = owed.iter().rev().filter(|debt| debt.task.is_none() && debt.from == *author);
     MemberView {
         author: author.to_string(),
         waking,
         assignments: tasks.iter().filter_map(|task| assignment(task, author)).collect(),
         has_delegated: tasks.iter().any(is_delegated),
-        asked_at: questions.map(|question| question.ts).max(),
+        asked_at: unanswered.take(MOST_UNANSWERED).find(|debt| tail.is_question(debt.section)).map(|debt| debt.ts),
     }
 }
 

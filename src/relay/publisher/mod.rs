@@ -89,8 +89,14 @@ impl Publisher {
         self.notifier.notify(&relay, &words::alert(alert, &self.status))
     }
 
-    pub fn reap_commands(&mut self) {
+    pub fn notify_failure(&self) -> Option<&str> {
+        self.notifier.failure()
+    }
+
+    /// Says whether that changes the status.
+    pub fn reap_commands(&mut self) -> bool {
         self.notifier.reap();
+        self.notify_failure() != self.status.notify_failure.as_deref()
     }
 
     /// From here on the relay no longer counts as running, and its name is free.

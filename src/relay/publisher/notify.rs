@@ -10,11 +10,12 @@ const MAX_CHARACTERS: usize = 400;
 pub struct Notifier {
     command: Option<String>,
     running: Vec<Child>,
+    failure: Option<String>,
 }
 
 impl Notifier {
     pub fn new(command: Option<String>) -> Self {
-        Self { command, running: Vec::new() }
+        Self { command, running: Vec::new(), failure: None }
     }
 
     /// Returns the message, which is safe to print.
@@ -30,15 +31,21 @@ impl Notifier {
             .env("SCRATCHPAD_NAME", relay);
         match command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
             Ok(child) => self.running.push(child),
-            Err(error) => tracing::warn!("cannot run notify_command: {error}"),
+            Err(error) => self.failure = Some(error.to_string()),
         }
         message
     }
 
+    /// Of the latest run.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
     pub fn reap(&mut self) {
         self.running.retain_mut(|child| match child.try_wait() {
-            Ok(Some(status)) if !status.success() => {
-                tracing::warn!("notify_command failed: {status}");
+            Ok(Some(status)) => {
+                self.failure = (!status.success()).then(|| status.to_string());
+                self.failure.iter().for_each(|failure| tracing::warn!("notify_command failed: {failure}"));
                 false
             }
             outcome => matches!(outcome, Ok(None)),

@@ -29,6 +29,8 @@ pub struct Situation {
     /// Since when neither the activity has changed nor a key been pressed.
     pub unchanged_since: Instant,
     pub is_attended: bool,
+    /// When a key was last pressed, or a terminal last came or went.
+    pub attended_at: Instant,
     /// A turn has ended, and it is not known yet whether it failed.
     pub awaits_outcome: bool,
     pub exit: Option<Exit>,
@@ -138,10 +140,16 @@ impl Scheduler {
         }
     }
 
-    pub fn agent_restarted(&mut self) {
+    pub fn agent_restarted(&mut self, was_in_turn: bool, now: Instant) {
+        if was_in_turn {
+            self.turn_was_cut_short();
+        }
         (self.out, self.not_taken) = (None, None);
         self.ledger.forget_nudges();
         self.recovery.agent_restarted();
+        if was_in_turn {
+            self.recovery.crashed(now);
+        }
     }
 
     /// The wake to deliver now, if there is one and nothing here holds it.

@@ -10,6 +10,10 @@ use std::time::{Duration, Instant};
 const MAX_RETRIES: u32 = 5;
 /// A host may compact its conversation at the next prompt. If that did not help, more prompts will not.
 const MAX_CONTEXT_RETRIES: u32 = 1;
+/// A turn that crashes the agent, as by running out of memory, will do so again.
+const MAX_CRASHES: u32 = 3;
+/// After this many reset times that did not hold, the host's times are no longer believed.
+const MAX_FALSE_RESETS: u32 = 2;
 /// Our clock and the API's may differ by a little.
 const AFTER_RESET: u64 = 15;
 /// A laptop's timers stand still while it sleeps, so a long wait for a time of day is taken in pieces.
@@ -41,6 +45,8 @@ pub struct Recovery {
     trouble: Option<Trouble>,
     /// The agent was in the middle of something, and has had no line since.
     is_interrupted: bool,
+    /// Turns in a row that ended with the agent's process.
+    crashes: u32,
 }
 
 impl Recovery {
@@ -51,16 +57,20 @@ impl Recovery {
         let earlier = self.trouble.take().filter(is_same);
         let retries = earlier.as_ref().map_or(0, |trouble| trouble.retries + 1);
         let backoff = Retry::At(now + timings.doubled(timings.backoff, retries));
+        let was_limited = earlier.as_ref().is_some_and(|trouble| matches!(trouble.cause, Cause::Limited { .. }));
+        let distrusts_resets = was_limited && retries >= MAX_FALSE_RESETS;
+        self.crashes = 0;
         let (cause, retry) = match outcome {
             Outcome::Success => return false,
-            Outcome::Limited { until: None, .. } => {
+            Outcome::Limited { until, .. } if until.is_none() || distrusts_resets => {
                 (Cause::Limited { until: None }, Retry::At(now + timings.longest_gap))
             }
-            Outcome::Limited { until: Some(reset), resumes_by_itself } => {
+            Outcome::Limited { until, resumes_by_itself } => {
+                let reset = until.unwrap_or_default();
                 // A host that should resume by itself is prodded too, if it has not after a while.
                 let delay = if resumes_by_itself { timings.reminder.as_secs() } else { AFTER_RESET };
                 let retry = if reset > unix_time { Retry::AtUnixTime(reset.saturating_add(delay)) } else { backoff };
-                (Cause::Limited { until: Some(reset) }, retry)
+                (Cause::Limited { until }, retry)
             }
             Outcome::Failed(failure @ (Failure::Login | Failure::Billing)) => {
                 (Cause::Failed(failure), Retry::AfterOperator)
@@ -107,6 +117,16 @@ impl Recovery {
                 *retry = until.map_or(*retry, |reset| Retry::AtUnixTime(reset.saturating_add(AFTER_RESET)));
             }
             _ => self.release(),
+        }
+    }
+
+    /// Call after `agent_restarted`, if the earlier process ended in a turn.
+    pub fn crashed(&mut self, now: Instant) {
+        self.crashes += 1;
+        if self.crashes > MAX_CRASHES {
+            let (cause, retry) = (Cause::Failed(Failure::Crashes), Retry::AfterOperator);
+            self.trouble = Some(Trouble { cause, retry, retries: 0, retrying_since: None, tell_at: Some(now) });
+            self.crashes = 0;
         }
     }
 

@@ -30,6 +30,8 @@ struct Owner {
     tasks: BTreeMap<TaskNo, Task>,
     has_delegated: bool,
     asked_at: Option<i64>,
+    /// Its pad is deleted or cannot be read, so a prod would point at nothing.
+    is_missing: bool,
 }
 
 #[derive(Default)]
@@ -52,8 +54,10 @@ pub struct Focus {
 impl Tasks {
     pub fn scanned(&mut self, pad: &PadRef, scan: &Scan, now: Instant) {
         // A pad that cannot be read for a moment must not refill its tasks' budgets.
-        let Some(last) = scan.last else { return };
+        let owners = self.owners.iter_mut().filter(|((owned_in, _), _)| owned_in == pad);
+        owners.for_each(|(_, owner)| owner.is_missing = scan.last.is_none());
         self.unfinished.remove(pad);
+        let Some(last) = scan.last else { return };
         self.unfinished.extend(scan.has_unfinished_tasks.then(|| (pad.clone(), last)));
         for view in &scan.views {
             self.owners.entry((pad.clone(), view.author.clone())).or_default().update(view, now);
@@ -72,13 +76,14 @@ impl Tasks {
     /// The operator asks for another try.
     pub fn release(&mut self, now: Instant) {
         for task in self.all_mut() {
-            (task.prods_since_status, task.moved_at, task.told) = (0, now, None);
+            (task.prods_since_status, task.moved_at, task.told, task.is_overruled) = (0, now, None, false);
         }
     }
 
     /// Prods go to one task at a time, so an agent that ignores them costs two, however many tasks it has.
     pub fn focus(&self) -> Option<Focus> {
-        let tasks = self.owners.iter().flat_map(|((pad, _), owner)| owner.tasks.values().map(move |task| (pad, task)));
+        let owners = self.owners.iter().filter(|(_, owner)| !owner.is_missing);
+        let tasks = owners.flat_map(|((pad, _), owner)| owner.tasks.values().map(move |task| (pad, task)));
         let waits = self.waits();
         let active = tasks.filter(|(_, task)| task.state(waits) == TaskState::Active);
         let (pad, task) = active.min_by_key(|(_, task)| task.assignment.progress != Progress::Wip)?;
@@ -151,7 +156,7 @@ impl Tasks {
             let state = if is_stalled && state == TaskState::Active { TaskState::Stalled } else { state };
             OwnedTask { task: task.assignment.task, state, prods: task.prods }
         };
-        owner.into_iter().flat_map(|owner| owner.tasks.values()).map(owned).collect()
+        owner.filter(|owner| !owner.is_missing).into_iter().flat_map(|owner| owner.tasks.values()).map(owned).collect()
     }
 
     /// Across all of its pads and names, since it is one agent.
