@@ -232,3 +232,24 @@ fn a_restart_does_not_undo_a_stop() {
     assert!(stop.finish().success());
     assert_eq!((home.read("started"), home.relays()), ("\n".into(), vec![]));
 }
+
+#[test]
+fn an_agent_of_the_released_version_is_not_started_twice_and_comes_back_from_its_record() {
+    let scene = Scene::new(Layout::Codex).detach("");
+    process::await_deep_sleep(scene.relay_pid());
+    let record = serde_json::json!({
+        "command": ["fake"], "folder": "/", "conversation": null, "launched_on": [[scene.pad.to_string(), "old"]],
+        "declared": { "options": [], "variables": [] }, "pads": [{ "ref": scene.pad.to_string(), "as": "old", "seen": "" }],
+        "learned": null, "ended": null,
+    });
+    let pid = scene.relay_pid();
+    scene.home.sh(r"printf 'SP\0\1\0\0\0\0' > $(ls .scratchpad/relays/*.status)").ok();
+    let keep = format!("cat > $(ls .local/state/scratchpad/launches/*/api.json) <<'EOF'\n{record}\nEOF");
+    scene.home.sh(&keep).ok();
+    let start = format!("scratchpad exec --detach --resume --name api -- {}", scene.agent);
+    assert_has(&scene.home.sh(&start).exits(1), &format!("`kill {pid}`"));
+    scene.home.kill_everything();
+    until("no relay", || scene.home.relays(), Vec::is_empty);
+    scene.home.sh(&start).ok();
+    assert_eq!(scene.status()["watching"][0]["as"], "old");
+}

@@ -1,6 +1,7 @@
 //! The files by which others find this relay and know that it is alive.
 
 use crate::control::files::{DRAFT, LOCK, MAIL, STATUS, private_short_folder, short_root};
+use crate::control::record::Record;
 use crate::control::{self, RelayFiles};
 use crate::error::{Error, Result};
 use crate::store::Store;
@@ -39,6 +40,7 @@ impl Presence {
                 "the name {name} is taken by relay {pid}; choose another, or `scratchpad relay stop {name}`"
             )));
         }
+        name.map_or(Ok(()), |name| refuse_if_hidden(store, name))?;
         Self::occupy(store, folder, first).map_err(fault)
     }
 
@@ -69,6 +71,20 @@ impl Presence {
 
     pub fn mail(&self) -> io::Result<Dir> {
         self.folder.subdir(&self.files.file_name(MAIL))
+    }
+}
+
+/// A relay of another version has a status that we cannot read, so only the launch record hints at its name.
+fn refuse_if_hidden(store: &Store, name: &str) -> Result<()> {
+    if Record::load(store, name).is_none_or(|record| record.ended.is_some()) {
+        return Ok(());
+    }
+    let hidden = RelayFiles::live(store).into_iter().filter(|files| files.published().is_none());
+    match crate::pad::join(hidden.map(|files| files.pid()), " ") {
+        pids if pids.is_empty() => Ok(()),
+        pids => Err(Error::plain(format!(
+            "{name} may still be running under another version of scratchpad; end that version's relays with `kill {pids}`"
+        ))),
     }
 }
 
