@@ -111,7 +111,12 @@ impl Tracker {
             _ => Activity::Working,
         };
         self.enter(activity, now);
-        let moments = [Some(screen.settles_at()), Some(rests_at), is_busy.then_some(frozen_at), self.starts_until];
+        let moments = [
+            Some(screen.settles_at()),
+            Some(rests_at),
+            is_busy.then_some(frozen_at),
+            self.starts_until.filter(|_| is_starting),
+        ];
         self.deadline = moments.into_iter().flatten().filter(|at| *at > now).min();
 
         // A turn can begin and die between two looks, so a new error counts as a turn too.
