@@ -1,5 +1,6 @@
 """One user's HOME, with an environment built from nothing."""
 
+import glob
 import json
 import os
 import signal
@@ -74,11 +75,16 @@ class Machine:
         lines = log.read_text().split("\n")[:-1] if log.exists() else []
         return [entry for entry in map(json.loads, lines) if entry["event"] == event]
 
+    def _listed_relays(self) -> list[int]:
+        # Unlike `Path.glob`, this passes over the folders that ending relays remove meanwhile.
+        locks = glob.glob(".*/**/relays/*.lock", root_dir=self.home, recursive=True, include_hidden=True)
+        pids = {Path(lock).name.partition("-")[0] for lock in locks}
+        return [pid for pid in self._relays if str(pid) in pids]
+
     def close(self) -> None:
         """Ends the relays that were started here and that the store still lists."""
-        for pid in self._relays:
-            if any(self.home.glob(f".*/**/relays/{pid}-*.lock")):
-                with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGTERM)
-        until(lambda: not any(any(self.home.glob(f".*/**/relays/{pid}-*.lock")) for pid in self._relays), "the end")
+        for pid in self._listed_relays():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+        until(lambda: not self._listed_relays(), "the end")
         self._relays.clear()
