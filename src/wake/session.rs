@@ -337,8 +337,11 @@ impl Session {
         }
         self.track_turn(now);
         let has_delivered = self.deliver(pty, now);
+        let ask = self.watchdog.teammates_to_ask(&self.scheduler, &self.situation(), &self.policy.timings);
         let has_told = self.supervise();
-        self.publish_changes(has_news || has_delivered || has_told);
+        self.publish_changes(has_news || has_delivered || has_told || ask.is_some());
+        // Last, since the answer rests on this relay's published status too.
+        self.actions.extend(ask.map(Action::AskTeammates));
         let deadlines = [
             self.tracker.deadline(),
             self.scheduler.deadline(),
@@ -409,7 +412,6 @@ impl Session {
         let (situation, before) = (self.situation(), self.actions.len());
         self.actions.extend(self.scheduler.notices(&situation).into_iter().map(Action::Post));
         let (scheduler, timings) = (&self.scheduler, &self.policy.timings);
-        self.actions.extend(self.watchdog.teammates_to_ask(scheduler, &situation, timings).map(Action::AskTeammates));
         let alerts = self.watchdog.update(scheduler, &situation, timings);
         self.actions.extend(alerts.into_iter().map(|alert| Action::Publish(proto::Event::Alerted(alert))));
         self.actions.len() > before
