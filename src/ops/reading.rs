@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use scratchpad_proto::Ack;
+
 use super::page::{Filters, room};
 use super::{Continuation, Identity, Medium, Ops, Page, Reader, Remark};
 use crate::error::Result;
@@ -90,7 +92,7 @@ impl Reading {
 
     /// For a command that slept first. Hosts leave a slow command running and move on, so for an agent it marks nothing.
     pub fn after_sleep<T>(&self, page: Page<T>) -> Page<T> {
-        let is_late = self.who.ack().is_some() && self.who.has_relay() && !self.who.is_stranger();
+        let is_late = self.agents_ack().is_some();
         if is_late && !page.shown.sections.is_empty() {
             Page { is_late, shown: Shown::default(), ..page }
         } else {
@@ -156,8 +158,13 @@ impl Reading {
         if due.iter().any(|(pad, _)| *pad == self.pad) { due.len() - 1 } else { 0 }
     }
 
+    /// What its relay answered, if the reader is the agent itself.
+    fn agents_ack(&self) -> Option<&Ack> {
+        self.who.ack().filter(|_| self.who.has_relay() && !self.who.is_stranger())
+    }
+
     fn reader(&self, sections: &Sections) -> Option<Reader> {
-        let ack = self.who.ack().filter(|_| self.who.has_relay() && !self.who.is_stranger())?;
+        let ack = self.agents_ack()?;
         let name = self.who.name()?;
         let was_member = ack.authors.iter().any(|member| member == name.as_str());
         let for_you = match was_member {

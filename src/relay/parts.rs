@@ -53,10 +53,10 @@ impl Parts {
             command: child.launcher().words().into(),
             folder: std::env::current_dir().unwrap_or_default(),
             conversation: child.launcher().conversation().map(str::to_owned),
-            pads: publisher.status().memberships.iter().filter_map(Joining::of).collect(),
+            pads: status.memberships.iter().filter_map(Joining::of).collect(),
             learned: session.learned().cloned(),
             // An agent that the operator stopped is not to be made to carry on.
-            mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || publisher.status().exit.is_some()),
+            mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || status.exit.is_some()),
             ended: child.process().status().map(|status| status.to_string()),
             died: status.exit.filter(is_death).map(|exit| (exit, status.agent_since)),
             launched_on,

@@ -67,7 +67,7 @@ pub fn assess(picture: &Picture) -> Assessment<'_> {
             let is_left =
                 |owner: &&String| !task.blocked.contains(owner) && !attended.contains(&(&*board.pad, &***owner));
             let left = task.owners.iter().filter(|_| !task.is_done).filter(is_left);
-            rows.extend(left.map(|owner| about.left_by(owner, picture, &launches)));
+            rows.extend(left.map(|owner| about.left_by(owner, running_names.contains(owner), &launches)));
         }
     }
     let has_row = |launch: &&Launch| rows.iter().any(|row| row.relay.as_ref() == Some(&launch.name));
@@ -269,7 +269,9 @@ fn killed(member: &Member, picture: &Picture) -> Option<Row> {
 
 /// The alert stands until a pad moves, so whether the others still rest is checked here.
 fn at_standstill(member: &Member, picture: &Picture) -> Option<Row> {
-    member.status.alerts.contains(&Alert::Standstill).then_some(())?;
+    if !member.status.alerts.contains(&Alert::Standstill) {
+        return None;
+    }
     let relays: Vec<_> = picture.members().filter(|it| !it.is_gone()).map(|it| it.status.clone()).collect();
     let has_work =
         |pad: &String| picture.boards().any(|it| it.pad == *pad && it.tasks.iter().any(|task| !task.is_done));
@@ -316,11 +318,9 @@ impl AboutTask<'_> {
     }
 
     /// For an owner whom no relay would wake.
-    fn left_by(&self, owner: &str, picture: &Picture, launches: &[Launch]) -> Row {
+    fn left_by(&self, owner: &str, is_running: bool, launches: &[Launch]) -> Row {
         let shown = if self.board.is_protected { "its owner" } else { owner };
-        let is_running =
-            |name: &str| picture.members().any(|it| !it.is_gone() && it.status.name.as_deref() == Some(name));
-        if is_running(owner) {
+        if is_running {
             return self.row(Kind::Stalled, format!("{shown} has not joined the pad"));
         }
         let row = self.row(Kind::Exited, format!("{shown} has no relay"));

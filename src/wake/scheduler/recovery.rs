@@ -62,16 +62,13 @@ impl Recovery {
         self.crashes = 0;
         let (cause, retry) = match outcome {
             Outcome::Success => return false,
-            Outcome::Limited { until, .. } if until.is_none() || distrusts_resets => {
-                (Cause::Limited { until: None }, Retry::At(now + timings.longest_gap))
-            }
-            Outcome::Limited { until, resumes_by_itself } => {
-                let reset = until.unwrap_or_default();
+            Outcome::Limited { until: Some(reset), resumes_by_itself } if !distrusts_resets => {
                 // A host that should resume by itself is prodded too, if it has not after a while.
                 let delay = if resumes_by_itself { timings.reminder.as_secs() } else { AFTER_RESET };
                 let retry = if reset > unix_time { Retry::AtUnixTime(reset.saturating_add(delay)) } else { backoff };
-                (Cause::Limited { until }, retry)
+                (Cause::Limited { until: Some(reset) }, retry)
             }
+            Outcome::Limited { .. } => (Cause::Limited { until: None }, Retry::At(now + timings.longest_gap)),
             Outcome::Failed(failure @ (Failure::Login | Failure::Billing)) => {
                 (Cause::Failed(failure), Retry::AfterOperator)
             }
