@@ -283,7 +283,16 @@ fn find_before_cursor(screen: &Screen, line: &str, column: usize) -> Option<Foun
         let cells = &row[..if y == cursor.y { cursor.x } else { text_end }];
         let same = |cells: &[Cell], text: &[char]| cells.iter().map(|cell| cell.c).eq(text.iter().copied());
         if left.len() == line.len() && y < cursor.y {
-            newline = text_end + if cursor.x < column { 0 } else { MARGIN } < row.len();
+            // A line that fills its last row leaves a blank one between itself and a newline.
+            if y + 1 == cursor.y && row.iter().all(is_blank) {
+                continue;
+            }
+            let is_full = text_end + if cursor.x < column { 0 } else { MARGIN } >= row.len();
+            let has_blank_row = y + 1 < cursor.y;
+            if has_blank_row && !is_full {
+                return None;
+            }
+            newline = has_blank_row || !is_full;
         }
         if let Some(x) = cells.len().checked_sub(left.len()).filter(|&x| same(&cells[x..], left)) {
             return Some(Found { y, x, newline });

@@ -54,3 +54,14 @@ fn a_box_without_edges_is_not_called_empty_once_the_operator_has_typed() {
         [Sight::Empty, Sight::PossibleDraft]
     );
 }
+
+#[test]
+fn a_newline_behind_a_line_that_fills_its_row_is_still_ours() {
+    let table: Prompt = toml::from_str("marks = ['> ']\ncolumn = 2").unwrap();
+    let sight = |line: &str| {
+        let screen = screen(&[&format!("> {line}"), "", "  ^"]);
+        table.look(&screen, Context { line: Some(line), ..Context::default() })
+    };
+    assert_eq!(sight(&"x".repeat(21)), Sight::OursAndNewline);
+    assert_eq!(sight(LINE), Sight::Draft);
+}
