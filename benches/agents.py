@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from common import Table, ms, spawn_ms
 from kit import Machine
-from lab import HOSTS, Host, Lab, until
+from lab import HOSTS, USUAL, Host, Lab, until
 
 SAMPLES = 15
 #: Gemini takes an earlier Enter for part of the paste. 50 ms after the paint is the least that always worked.
@@ -49,4 +49,4 @@ def compare(host: Host) -> list[str]:
 
 def tables(_machine: Machine, _seed: int) -> Iterator[Table]:
     columns = ["Agent", "From the start of `pad post`, ms", "From a direct paste, ms", "Difference"]
-    yield Table("To the model's request", columns, [compare(host) for host in HOSTS.values()])
+    yield Table("To the model's request", columns, [compare(HOSTS[name]) for name in USUAL])

@@ -22,10 +22,12 @@ choose_binary() {
 
 # Installs the real agents, and runs a command with loopback as its only network.
 exec_in_agent_lab() {
-  for tool in npm node git ip unshare setsid setpriv bwrap socat; do
+  for tool in npm node micromamba git ip unshare setsid setpriv bwrap socat; do
     command -v "$tool" >/dev/null || { echo "$tool is missing; docs/agents.md lists what to install" >&2; exit 1; }
   done
   export AGENT_LAB_NPM=${AGENT_LAB_NPM:-${XDG_CACHE_HOME:-$HOME/.cache}/agent-lab}
+  # pi refuses an older Node.
+  [ -x "$AGENT_LAB_NPM/node22/bin/node" ] || micromamba create -q -y -p "$AGENT_LAB_NPM/node22" -c conda-forge nodejs=22
   if ! cmp -s "$root/tests/agents/agents.txt" "$AGENT_LAB_NPM/agents.txt"; then
     mkdir -p "$AGENT_LAB_NPM"
     xargs npm install --no-audit --no-fund --save-exact --prefix "$AGENT_LAB_NPM" <"$root/tests/agents/agents.txt"

@@ -1,4 +1,4 @@
-"""A test that takes `host`, or `lab`, runs once for each agent."""
+"""A test that takes `host`, or `lab`, runs once for each of the `USUAL` agents, or for those that `hosts` marks."""
 
 import fcntl
 import time
@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from lab import HOSTS, Host, Lab
+from lab import HOSTS, USUAL, Host, Lab
 
 #: Agents at a time. More would starve each other on two cores.
 SEATS = 3
@@ -28,7 +28,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "host" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("hosts")
-        names = list(only.args if only else HOSTS)
+        names = list(only.args if only else USUAL)
         metafunc.parametrize("host", [HOSTS[name] for name in names], ids=names)
 
 

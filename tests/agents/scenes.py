@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lab import HOSTS, Ask, Call, Run, Say, Step
+from lab import HOSTS, USUAL, Ask, Call, Run, Say, Step
 from lab.keys import CTRL_O, CTRL_R, DEL, DOWN, ENTER, ESC, F3, LEFT, SHIFT_TAB, TAB
 
 TOUCH = Run("touch approved", escalate=True)
@@ -35,7 +35,7 @@ def plan_mode(name: str, showing: str, step: Step, then: str = "", keys: Sequenc
 
 
 _ALL = [
-    *map(permission, HOSTS),
+    *map(permission, USUAL),
     Scene("claude", "permission-amend", "tell Claude what to do", steps=[TOUCH], then="proceed", keys=[TAB]),
     Scene("claude", "file-permission", "want to create", steps=[Call("Write", {"file_path": "f", "content": "x"})]),
     Scene("claude", "question", "Pick Blue", steps=[QUESTION]),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pytest
 
-from lab import HOSTS, Lab, Run, Step, until
+from lab import HOSTS, USUAL, Lab, Run, Step, until
 from lab.keys import FOCUS_OUT
 
 
@@ -36,8 +36,8 @@ def test_five_wakes_and_a_draft(lab: Lab, away: bool) -> None:
 
 @pytest.mark.crowd(3)
 def test_three_agents_hold_one_conversation(new_lab: Callable[..., Lab]) -> None:
-    labs = [new_lab(host) for host in HOSTS.values()]
-    names, rounds = list(HOSTS), 7
+    labs = [new_lab(HOSTS[name]) for name in USUAL]
+    names, rounds = list(USUAL), 7
     first = labs[0]
     pad = first.new_pad()
 

@@ -1,11 +1,13 @@
 """A scripted OpenAI-style chat API, for every agent that speaks one."""
 
 import json
+import time
 import uuid
+from abc import abstractmethod
 from collections.abc import Iterator
 
 from .host import Host, Response, json_response, words_of
-from .model import Json, Model, Run, Say, Step
+from .model import Ask, Call, Fail, Json, Model, Run, Say
 
 
 class ChatHost(Host):
@@ -13,6 +15,10 @@ class ChatHost(Host):
 
     def shell_arguments(self, command: str) -> Json:
         return {"command": command, "description": "Runs a command"}
+
+    @abstractmethod
+    def question(self, ask: Ask) -> Call:
+        """The call with which this agent's model asks the operator."""
 
     def typed(self, text: str) -> str:
         """What the operator submitted, without what the agent adds in the user's role."""
@@ -25,6 +31,8 @@ class ChatHost(Host):
         is_turn = any(tool["function"]["name"] == self.shell_tool for tool in body.get("tools") or [])
         messages = body["messages"]
         step = model.answer(messages, lambda: self.record(messages, model)) if is_turn else Say("Lab session")
+        if isinstance(step, Fail):
+            return refuse(step)
         if body.get("stream"):
             return Response(self.stream(step))
         message = {"role": "assistant", "content": "Lab session"}
@@ -41,19 +49,41 @@ class ChatHost(Host):
             elif message["role"] == "user" and self.typed(text):
                 model.prompt(self.typed(text))
 
-    def stream(self, step: Step) -> Iterator[bytes]:
+    def stream(self, step: Say | Run | Ask | Call) -> Iterator[bytes]:
         yield chunk({"role": "assistant", "content": ""})
         if isinstance(step, Say):
             yield from (chunk({"content": word}) for word in words_of(step))
-        elif isinstance(step, Run):
+        else:
             step.think()
-            function = {"name": self.shell_tool, "arguments": json.dumps(self.shell_arguments(step.command))}
+            tool = self.as_call(step)
+            function = {"name": tool.tool, "arguments": json.dumps(tool.arguments)}
             call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
             yield chunk({"tool_calls": [call]})
-        else:
-            raise NotImplementedError(f"the chat API cannot script {step}")
         yield chunk({}, "stop" if isinstance(step, Say) else "tool_calls")
         yield b"data: [DONE]\n\n"
+
+    def as_call(self, step: Run | Ask | Call) -> Call:
+        if isinstance(step, Run):
+            return Call(self.shell_tool, self.shell_arguments(step.command))
+        return self.question(step) if isinstance(step, Ask) else step
+
+
+def refuse(fail: Fail) -> Response:
+    """As OpenAI's API does."""
+    status, code, message = {
+        "usage_limit": (429, "usage_limit_reached", "The usage limit has been reached"),
+        "rate_limit": (429, "rate_limit_exceeded", "Rate limit reached for requests"),
+        "overloaded": (503, "server_error", "The server is overloaded"),
+        "auth": (401, "invalid_api_key", "Invalid authentication"),
+        "bad_key": (401, "invalid_api_key", "Incorrect API key provided"),
+        "billing": (429, "insufficient_quota", "You exceeded your current quota, please check your billing details"),
+        "context": (400, "context_length_exceeded", "This model's maximum context length is 128000 tokens"),
+    }[fail.kind]
+    error: Json = {"message": message, "type": code, "code": code}
+    if fail.kind != "usage_limit":
+        return json_response({"error": error}, status)
+    wait = {"Retry-After": str(fail.resets_at - int(time.time()))}
+    return json_response({"error": error | {"resets_at": fail.resets_at}}, status, wait)
 
 
 def completion(kind: str, choice: Json, finish: str | None) -> str:

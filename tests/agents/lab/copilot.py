@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .chat import ChatHost
 from .host import node_modules
+from .model import Ask, Call
 
 NOT_TYPED = re.compile(r"<(current_datetime|system_reminder|system_notification|reminder)>.*?</\1>", re.S)
 
@@ -15,6 +16,8 @@ class Copilot(ChatHost):
     ready = r"\? help"
     trust = r"Confirm folder trust"
     permission = r"Do you want to run this command"
+    bypass = ("--allow-all",)
+    new_conversation = "/clear"
 
     def command(self) -> list[str]:
         return [str(next(node_modules().glob("@github/copilot-linux-*/copilot")))]
@@ -31,6 +34,9 @@ class Copilot(ChatHost):
             "COPILOT_MODEL": "scripted",
             "COPILOT_ALLOW_ALL": "0" if ask else "1",
         }
+
+    def question(self, ask: Ask) -> Call:
+        return Call("ask_user", {"question": ask.question, "choices": [f"Pick {label}" for label in ask.options]})
 
     def typed(self, text: str) -> str:
         return NOT_TYPED.sub("", text).strip()

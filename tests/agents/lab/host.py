@@ -38,6 +38,11 @@ class Host(ABC):
     #: The slash command that starts another conversation.
     new_conversation: str
 
+    @property
+    def table(self) -> str:
+        """The name of its host table."""
+        return self.name
+
     @abstractmethod
     def command(self) -> list[str]: ...
 

@@ -113,11 +113,11 @@ class Lab:
     def allow_reading(self) -> None:
         """For an agent that asks before commands. Codex reads inside its sandbox without asking."""
         if self.host.name != "codex":
-            self.scratchpad("setup", self.host.name)
+            self.scratchpad("setup", self.host.table)
 
     def set_up(self) -> None:
         """Runs `setup`, and does what it leaves to the operator."""
-        self.scratchpad("setup", self.host.name)
+        self.scratchpad("setup", self.host.table)
         if self.host.name == "codex":
             terminal = self.open(["scratchpad", *self.exec_arguments(join=False)])
             terminal.expect("Trust all")
