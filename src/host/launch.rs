@@ -1,5 +1,6 @@
 //! The `launch` table: what `exec` adds so that a host's commands reach the relay and the store.
 
+use super::load::built_in_file;
 use super::template::{placeholders, require_known};
 use super::{is_variable_name, require};
 use serde::Deserialize;
@@ -14,6 +15,8 @@ pub struct Launch {
     /// Options of the operator's with which `arguments` are left out.
     pub unless: Vec<String>,
     pub environment: BTreeMap<String, String>,
+    /// Built-in files to write for the launch. `{files}` is their folder.
+    files: Vec<String>,
     pub settings: Option<LaunchSettings>,
     pub adapter: Option<Adapter>,
 }
@@ -35,12 +38,21 @@ pub enum Adapter {
 }
 
 impl Launch {
+    /// Each file's name and contents.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &'static [u8])> {
+        self.files.iter().filter_map(|name| Some((name.as_str(), built_in_file(name)?)))
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         require(
             self.environment.keys().all(|name| is_variable_name(name) && !name.starts_with("SCRATCHPAD_")),
             "launch.environment takes variables' bare names, and none that starts with SCRATCHPAD_",
         )?;
-        require_known("launch.arguments", &self.arguments, &["{folder}"])?;
+        require_known("launch.arguments", &self.arguments, &["{folder}", "{files}"])?;
+        require(
+            self.files().count() == self.files.len(),
+            "launch.files takes only files that are built in; give a file of your own by its path, in `arguments`",
+        )?;
         let Some(settings) = &self.settings else { return Ok(()) };
         let has_one_way_in = match (&settings.option, &settings.variable) {
             (Some(option), None) => option.starts_with('-'),

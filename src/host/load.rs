@@ -54,6 +54,10 @@ impl Hosts {
     }
 }
 
+pub(super) fn built_in_file(name: &str) -> Option<&'static [u8]> {
+    BUILT_IN.get_file(name).map(include_dir::File::contents)
+}
+
 fn built_in_tables() -> BTreeMap<String, Table> {
     let table = |file: &include_dir::File| {
         Some((file.path().file_stem()?.to_str()?.to_owned(), file.contents_utf8()?.parse().ok()?))

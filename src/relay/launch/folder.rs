@@ -16,6 +16,10 @@ impl LaunchFolder {
         Self(crate::store::locate::state_dir().join("run").join(relay_id))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     pub fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
         self.create(name, |path| user_dirs::write_private(path, contents))
     }

@@ -22,6 +22,7 @@ use std::process::Command;
 
 const PROGRAM: &str = "scratchpad";
 const FOLDER: &str = "{folder}";
+const FILES: &str = "{files}";
 
 /// What the agent's commands need in order to reach the relay and the store.
 struct RelayAccess {
@@ -164,10 +165,14 @@ impl Launcher {
 
     fn add(&mut self, launch: &Launch, arguments: &mut Vec<Argument>) -> Result<()> {
         let Self { access, additions, .. } = self;
+        for (name, contents) in launch.files() {
+            access.folder.write(name, contents)?;
+        }
+        let with_files = |text: &String| text.replace(FILES, &access.folder.path().to_string_lossy());
         if !launch.arguments.is_empty() && !arguments.iter().any(|argument| argument.is(&launch.unless)) {
             let per_folder = |word: &String| match word.contains(FOLDER) {
                 true => access.writable.iter().map(|folder| word.replace(FOLDER, &folder.to_string_lossy())).collect(),
-                false => vec![word.clone()],
+                false => vec![with_files(word)],
             };
             let words: Vec<_> = launch.arguments.iter().flat_map(per_folder).collect();
             additions.shown.push(words.join(" "));
@@ -175,7 +180,7 @@ impl Launcher {
         }
         // A value may be a key, so only the name is shown.
         additions.shown.extend(launch.environment.keys().map(|name| format!("{name}=…")));
-        additions.environment.extend(launch.environment.clone());
+        additions.environment.extend(launch.environment.iter().map(|(name, value)| (name.clone(), with_files(value))));
         match launch.adapter {
             Some(Adapter::Codex) => codex::add(arguments, access, additions),
             None => {}
