@@ -29,6 +29,8 @@ class Copilot(ChatHost):
         (home / ".copilot/settings.json").write_text(json.dumps({"banner": "never"}))
         return {
             "COPILOT_OFFLINE": "true",
+            # It would otherwise unpack 235 MB of itself into each new HOME.
+            "COPILOT_PKG_CACHE_HOME": str(node_modules().parent / "copilot-unpacked"),
             "COPILOT_PROVIDER_BASE_URL": f"{base_url}/v1",
             "COPILOT_PROVIDER_API_KEY": "made-up-key",
             "COPILOT_MODEL": "scripted",
@@ -36,7 +38,9 @@ class Copilot(ChatHost):
         }
 
     def question(self, ask: Ask) -> Call:
-        return Call("ask_user", {"question": ask.question, "choices": [f"Pick {label}" for label in ask.options]})
+        choices = {"enum": [f"Pick {label}" for label in ask.options]} if ask.options else {}
+        form = {"properties": {"colour": {"type": "string", **choices}}}
+        return Call("ask_user", {"message": ask.question, "requestedSchema": form})
 
     def typed(self, text: str) -> str:
         return NOT_TYPED.sub("", text).strip()
