@@ -34,6 +34,21 @@ fn a_dropped_enter_is_retried_alone() {
 }
 
 #[test]
+fn an_agent_that_was_stopped_between_an_enter_and_its_paint_gets_no_second_enter() {
+    let scene = Scene::new(Layout::Codex);
+    scene.home.set("timings.retry", "1ms");
+    scene.home.set("timings.rest", "2s");
+    scene.home.set("timings.notify", "3s");
+    let scene = scene.detach("");
+    // The second sleep is what is left to do once it runs again.
+    scene.agent.tell([AfterEnter(vec![Run("kill -STOP $PPID".into()), Sleep(300), Sleep(100)])]);
+    scene.post();
+    scene.await_status("the alert about the stop", |relay| relay["alerts"][0].is_string());
+    process::signal(scene.agent.launch(1).pid, nix::sys::signal::Signal::SIGCONT);
+    scene.expect_wake(1);
+}
+
+#[test]
 fn an_enter_taken_as_a_newline_is_undone() {
     // Without a box, a newline looks just like a submitted line.
     for layout in Layout::ALL.into_iter().filter(|layout| *layout != Layout::Repl) {

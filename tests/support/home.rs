@@ -206,7 +206,8 @@ impl Drop for Home {
     fn drop(&mut self) {
         self.kill_everything();
         if std::thread::panicking() {
-            eprintln!("relay.log:\n{:.6000}", self.read(".scratchpad/relay.log"));
+            let log = self.read(".scratchpad/relay.log");
+            eprintln!("the end of relay.log:\n{}", &log[log.ceil_char_boundary(log.len().saturating_sub(6000))..]);
         }
     }
 }

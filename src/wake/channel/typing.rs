@@ -9,7 +9,7 @@ use crate::wake::Timings;
 use crate::wake::gate::{self, Held, Pty, RECHECK, Waiver};
 use crate::wake::operator::UNPAINTED;
 use crate::wake::pointer::Pointer;
-use crate::wake::view::View;
+use crate::wake::view::{Process, View};
 use scratchpad_proto::Hold;
 use std::time::{Duration, Instant};
 
@@ -77,8 +77,9 @@ pub struct Typing {
     /// When the state's time is up.
     until: Option<Instant>,
     line: Option<Line>,
-    /// When the agent was last found not to have read its input.
+    /// When the agent was last found not to have read its input, or first found running after a stop.
     behind_at: Option<Instant>,
+    was_stopped: bool,
     has_lent_focus: bool,
     /// A fingerprint of the screen on which a focus-in last showed no empty box.
     focused_in_vain: Option<u64>,
@@ -96,6 +97,7 @@ impl Typing {
             until,
             line,
             behind_at,
+            was_stopped: false,
             has_lent_focus,
             focused_in_vain,
             is_rehearsal,
@@ -164,6 +166,9 @@ impl Typing {
             return Answer::Quiet;
         }
         self.note_paint(at);
+        if std::mem::replace(&mut self.was_stopped, at.view.process() == Process::Stopped) && !self.was_stopped {
+            self.behind_at = Some(at.now);
+        }
         let (mut facts, before) = (self.facts(offer, at), self.state);
         if facts.gate.is_err_and(|held| held.reason == Hold::NotReading) && !self.is_under_way() {
             self.behind_at = Some(at.now);
