@@ -3,7 +3,7 @@
 use serde_json::json;
 
 /// Never bare `scratchpad`, since `exec` runs anything; nor what deletes a pad or changes its rules.
-const APPROVED: [&str; 14] = [
+pub const APPROVED: [&str; 14] = [
     "scratchpad notification",
     "scratchpad inbox",
     "scratchpad pad read",

@@ -3,10 +3,12 @@
 
 mod approvals;
 mod change;
+mod pad_commands;
 mod settings;
 mod stamp;
 
 pub use change::Change;
+pub use pad_commands::runs_only_pad_commands;
 
 use crate::error::Result;
 use crate::host::{Hook, Host, Hosts, RuleFile, Setup};
