@@ -1,6 +1,5 @@
 //! Known agents, as data.
 
-mod cells;
 mod hook;
 mod launch;
 mod load;

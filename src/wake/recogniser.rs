@@ -141,7 +141,7 @@ impl Recogniser {
                 self.hosts.named(&name).cloned().map_or(Trust::Unknown, Trust::Detected)
             }
             Field::Other(prompt) => {
-                tracing::info!("learned the prompt mark {:?}, a weaker check than a host table", prompt.marks[0]);
+                tracing::info!("learned the prompt mark {:?}, a weaker check than a host table", prompt.mark());
                 learned_from(prompt)
             }
         };
@@ -181,7 +181,7 @@ mod tests {
 
     /// The table's name, or else the learned mark.
     fn trusted(recogniser: &Recogniser) -> Option<&str> {
-        let mark = recogniser.learned().map(|prompt| prompt.marks[0].as_str());
+        let mark = recogniser.learned().map(|prompt| prompt.layouts()[0].marks[0].as_str());
         recogniser.table().map(|host| host.name.as_str()).or(mark)
     }
 

@@ -164,7 +164,7 @@ impl Session {
             failure: if let Some(Cause::Failed(failure)) = trouble { Some(failure) } else { None },
             exit: situation.exit.filter(|_| gist.state.0 == AgentState::Exited),
             host: recogniser.table().map(|host| host.name.clone()),
-            learned_mark: recogniser.learned().map(|prompt| prompt.marks.concat()),
+            learned_mark: recogniser.learned().map(Prompt::mark),
             nudges: self.tally.nudges,
             prods: self.tally.prods,
             restarts: self.tally.restarts,

@@ -105,7 +105,9 @@ fn no_table_takes_another_hosts_dialog_or_field_for_its_own_box() {
             let mut others = hosts.iter().filter(|other| other.name != host.name);
             let fooled = others.find(|other| {
                 let sight = other.prompt.look(screen, CONTEXT);
-                sight == Sight::Empty || sight.holds_line()
+                // To a box without a mark, another's mark is text beside our line.
+                let is_mark = sight == Sight::OursBesideText && other.prompt.mark().is_empty();
+                sight == Sight::Empty || sight.holds_line() && !is_mark
             });
             fooled.map(|other| format!("{} sees {:?}", other.name, other.prompt.look(screen, CONTEXT)))
         },

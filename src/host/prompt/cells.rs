@@ -11,9 +11,20 @@ pub fn is_rule(row: &[Cell]) -> bool {
 
 /// The top or bottom of a box: drawn from its first glyph on, and across at least half of the screen.
 pub fn is_edge(row: &[Cell]) -> bool {
-    let is_horizontal = |cell: &Cell| is_decoration(cell) && !is_side(cell);
-    row.iter().find(|cell| !is_blank(cell)).is_some_and(is_horizontal)
-        && 2 * row.iter().filter(|cell| is_horizontal(cell)).count() >= row.len()
+    row.iter().find(|cell| !is_blank(cell)).is_some_and(is_edge_glyph)
+        && 2 * row.iter().filter(|cell| is_edge_glyph(cell)).count() >= row.len()
+}
+
+pub fn is_edge_glyph(cell: &Cell) -> bool {
+    is_decoration(cell) && !is_side(cell)
+}
+
+pub fn text_of(cells: &[Cell]) -> String {
+    cells.iter().map(|cell| cell.c).collect()
+}
+
+pub fn begins_with(cells: &[Cell], text: &str) -> bool {
+    cells.iter().map(|cell| cell.c).take(text.chars().count()).eq(text.chars())
 }
 
 pub fn right_border(row: &[Cell], from: usize) -> Option<usize> {
