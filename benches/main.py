@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kit import Machine
 
-PARTS = ("terminal", "wakes", "fleet", "agents", "pads", "servers")
+PARTS = ("terminal", "wakes", "fleet", "agents", "turns", "pads", "servers")
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 
 

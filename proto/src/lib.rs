@@ -12,8 +12,10 @@ mod voucher;
 
 pub use fleet::{Board, BoardTask, Life, Update};
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
-pub use message::{Order, Ranges, Reply, Request, Size};
-pub use report::{Ack, Due, HookEvent, HookOrigin, Origin, OutputLimit, Process, Report, ToolChange};
+pub use message::{NativeWake, Order, Ranges, Reply, Request, Size};
+pub use report::{
+    Ack, Due, HookEvent, HookOrigin, Listening, Origin, OutputLimit, Process, Report, SessionStart, ToolChange,
+};
 pub use state::{AgentState, Alert, Cause, Channel, Event, Exit, Failure, Hold, Notice, WaitingAt};
-pub use status::{Evidence, LastNudge, Membership, OwnedTask, PadState, Status, TaskState};
+pub use status::{Evidence, LastNudge, LatestWake, Membership, OwnedTask, PadState, Status, TaskState};
 pub use voucher::Vouched;

@@ -58,4 +58,13 @@ pub enum Reply {
         event: Event,
         status: Box<Status>,
     },
+    /// For a listener: the pointer to deliver, or `None` to keep back the last one.
+    Wake(Option<NativeWake>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NativeWake {
+    /// A pointer that was recalled comes again under the same number, and must be delivered only once.
+    pub number: u64,
+    pub line: String,
 }

@@ -23,6 +23,16 @@ pub enum Report {
     },
     /// The host ran its hook.
     Hook(HookEvent),
+    /// The connection stays, and is sent `Reply::Wake` until `Reply::Done`.
+    Listen(Listening),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Listening {
+    /// For one pointer, which the host acts on at once.
+    Once,
+    /// For every pointer. The listener keeps one until the turn is over, and it can be recalled until then.
+    Always,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +72,17 @@ pub struct HookOrigin {
     /// The host's name for the subagent whose event this is.
     pub subagent: Option<String>,
     pub tools: Option<ToolChange>,
+    /// Which of the host's processes sent it, for a host that runs several conversations side by side.
+    pub process: Option<String>,
+    pub start: Option<SessionStart>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SessionStart {
+    /// A conversation that has nothing to do with the agent's, unless it is the launch's first.
+    Beside,
+    /// One that takes the place of another.
+    Instead,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -59,6 +59,8 @@ pub struct Exit {
 pub enum Channel {
     Typing,
     Hook,
+    /// The host's own way to start a turn.
+    Native,
 }
 
 /// Why a wake is not being delivered.

@@ -30,6 +30,8 @@ pub struct Status {
     pub host: Option<String>,
     /// The prompt mark of an agent without a host table, once learned.
     pub learned_mark: Option<String>,
+    /// The host's native channel would take a pointer.
+    pub native_channel: bool,
     pub nudges: u64,
     pub prods: u64,
     pub last_nudge: Option<LastNudge>,
@@ -83,8 +85,17 @@ pub struct Membership {
     pub unread: Ranges,
     /// Who wrote the unread sections.
     pub waiting: Vec<String>,
+    /// The latest wake that pointed at this pad.
+    pub latest_wake: Option<LatestWake>,
     /// The unfinished tasks that this name owns.
     pub tasks: Vec<OwnedTask>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LatestWake {
+    pub channel: Channel,
+    /// What was unread between its leaving and the agent's read.
+    pub sections: Ranges,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +106,7 @@ pub enum PadState {
     /// A nudge is on its way.
     Pending,
     Held,
-    /// Enter was pressed, and the line was not seen to leave the box.
+    /// The nudge has left, and nothing shows that the agent took it.
     Unconfirmed,
     /// The agent took the nudge and has not read yet.
     Submitted,

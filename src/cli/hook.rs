@@ -41,17 +41,23 @@ fn hook_of(host: &str) -> Result<Hook> {
 /// Tells the relay of the event, and returns what to print.
 /// Every failure is silence: the relay still has the wake, and types it when the turn ends.
 fn report(hook: &Hook, dir: Option<PathBuf>) -> Option<String> {
-    // Read even outside `exec`, or the host would be writing to a closed pipe.
-    let input = read_input()?;
+    let (input, relay) = read_input(hook)?;
     let event = hook.event_in(&input);
-    let relay = OwnRelay::from_env()?.in_hook(hook.origin_in(&input), hook.conversation_in(&input));
     // Any other event still tells which conversation this is, and whose tools run.
     let report = event.map_or(Report::Asked { pad: None }, Report::Hook);
     let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, report).ok()?);
     (event == Some(HookEvent::ToolFinished) && !due.is_empty()).then(|| hook.answer(&input, &pointer(&due)))
 }
 
-fn read_input() -> Option<Value> {
+/// The relay, as the hook of this host speaks to it.
+pub fn own_relay(host: &str) -> Result<Option<OwnRelay>> {
+    Ok(read_input(&hook_of(host)?).map(|(_, relay)| relay))
+}
+
+fn read_input(hook: &Hook) -> Option<(Value, OwnRelay)> {
+    // Read even outside `exec`, or the host would be writing to a closed pipe.
     let input = Some(io::stdin().lock()).filter(|input| !input.is_terminal())?;
-    serde_json::Deserializer::from_reader(input).into_iter().next()?.ok()
+    let input = serde_json::Deserializer::from_reader(input).into_iter().next()?.ok()?;
+    let relay = OwnRelay::from_env()?.in_hook(hook.origin_in(&input), hook.conversation_in(&input));
+    Some((input, relay))
 }

@@ -32,10 +32,17 @@ pub struct Inbox {
     timeout: Option<Duration>,
     /// Report as this host's hook, as `scratchpad setup` installs it
     #[arg(long, value_name = "HOST", conflicts_with = "wait")]
-    pub(super) hook: Option<String>,
+    hook: Option<String>,
+    /// Be the agent's end of its native channel, as the hook or extension that `exec` adds does
+    #[arg(long, conflicts_with = "wait")]
+    listen: bool,
 }
 
 impl Inbox {
+    pub(super) fn is_run_by_a_host(&self) -> bool {
+        self.hook.is_some() || self.listen
+    }
+
     /// An agent's own relay is on this machine, and knows what is due.
     pub(super) fn sending(&self) -> Option<Sending> {
         if self.wait {
@@ -43,11 +50,13 @@ impl Inbox {
         }
         let named = self.author.optional().is_ok_and(|author| author.is_some());
         let by_name = self.author.is_given() || named && OwnRelay::from_env().is_none();
-        (by_name && self.hook.is_none()).then_some(Sending::Plain)
+        (by_name && !self.is_run_by_a_host()).then_some(Sending::Plain)
     }
 
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        if let Some(host) = &self.hook {
+        if self.listen {
+            return super::listen::run(self.hook.as_deref());
+        } else if let Some(host) = &self.hook {
             return super::hook::run(host, global);
         }
         let (project, ops) = (self.project.get()?, global.ops()?);

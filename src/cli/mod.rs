@@ -9,6 +9,7 @@ mod global;
 mod hook;
 mod inbox;
 mod init;
+mod listen;
 mod man;
 pub mod output;
 pub mod pad;
@@ -124,7 +125,7 @@ impl Command {
     /// Whether `scratchpad remote` runs it for another machine. Unlike `sending`, this is the same in any environment.
     fn is_served(&self) -> bool {
         match self {
-            Command::Inbox(command) => command.hook.is_none(),
+            Command::Inbox(command) => !command.is_run_by_a_host(),
             _ => self.sending().is_some(),
         }
     }

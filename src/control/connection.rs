@@ -33,6 +33,16 @@ impl Connection {
         }
     }
 
+    /// The same, however long it takes.
+    pub fn await_reply(&mut self) -> io::Result<Reply> {
+        loop {
+            match self.0.pop().map_err(io::Error::other)? {
+                Some(reply) => return accepted(reply),
+                None => drop(self.0.fill()?),
+            }
+        }
+    }
+
     /// For a caller that waits on several things at once.
     pub fn into_nonblocking(self) -> io::Result<Frames<UnixStream>> {
         self.0.stream().set_nonblocking(true).map(|()| self.0)

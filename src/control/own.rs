@@ -5,7 +5,7 @@ use super::files::{MAIL, RelayFiles};
 use crate::pad::{PadRef, SectionNo};
 use crate::store::Store;
 use crate::sys::dir::Dir;
-use scratchpad_proto::{Ack, HookOrigin, MAX_PAYLOAD, Origin, Reply, Report, Request, Vouched};
+use scratchpad_proto::{Ack, HookOrigin, Listening, MAX_PAYLOAD, NativeWake, Origin, Reply, Report, Request, Vouched};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -49,14 +49,27 @@ impl OwnRelay {
         RelayFiles::new(store, self.socket.file_stem()?.to_str()?).filter(RelayFiles::is_alive)
     }
 
+    fn request(&self, report: Report, nonce: u64) -> Request {
+        let lineage = self.lineage.get_or_init(super::lineage::of_this_command).clone();
+        let origin = Origin { conversation: self.conversation.clone(), hook: self.hook.clone(), ..lineage };
+        Request::Report(Vouched::new(&self.secret, report, origin, super::unix_time(), nonce))
+    }
+
+    /// Each wake as it comes, or `None` for the recall of one. It ends when the relay has no more use for this listener.
+    pub fn listen(&self, listening: Listening) -> io::Result<impl Iterator<Item = Option<NativeWake>> + use<>> {
+        let mut connection = Connection::open(&self.socket)?;
+        connection.send(&self.request(Report::Listen(listening), getrandom::u64()?))?;
+        Ok(std::iter::from_fn(
+            move || if let Reply::Wake(wake) = connection.await_reply().ok()? { Some(wake) } else { None },
+        ))
+    }
+
     pub fn tell(&self, store: &Store, report: Report) -> io::Result<Ack> {
         let files = self.files(store).ok_or_else(|| {
             io::Error::other(format!("the relay in {RELAY_VARIABLE} has ended, or serves a store other than this one"))
         })?;
-        let lineage = self.lineage.get_or_init(super::lineage::of_this_command).clone();
-        let origin = Origin { conversation: self.conversation.clone(), hook: self.hook.clone(), ..lineage };
         let nonce = getrandom::u64()?;
-        let request = Request::Report(Vouched::new(&self.secret, report, origin, super::unix_time(), nonce));
+        let request = self.request(report, nonce);
         let deadline = Instant::now() + PATIENCE;
         let reply = match Connection::open(&self.socket) {
             Ok(mut connection) => connection.send(&request).and_then(|()| connection.receive(deadline)),

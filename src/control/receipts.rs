@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::pad::{Addressed, Author, Marks, PadRef, SectionNo, Seen, keywords};
 use crate::store::{PostResult, Store};
 use crate::sys::watch::Watcher;
-use scratchpad_proto::{AgentState, Membership, PadState, Status};
+use scratchpad_proto::{AgentState, Channel, Membership, PadState, Status};
 use serde::Serialize;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -35,6 +35,9 @@ pub struct Receipt {
     /// Set while the recipient cannot work: `limited`, `failed` or `exited`. The reason then has the details.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentState>,
+    /// What carried the wake for this section, if it was the recipient's latest on the pad.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<Channel>,
 }
 
 /// A post, with where its recipients stand.
@@ -119,7 +122,8 @@ impl<'a> Audience<'a> {
             let has_read = later.get(&recipient).is_some_and(|mark| mark.shown.contains(post.section));
             let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
             let unable = self.unable(&recipient);
-            Receipt { recipient, state, reason: unable.map(words::state).or(reason), agent: unable.map(|it| it.agent) }
+            let (reason, agent) = (unable.map(words::state).or(reason), unable.map(|it| it.agent));
+            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent }
         };
         names.into_iter().zip(states).map(receipt).collect()
     }
@@ -130,6 +134,12 @@ impl<'a> Audience<'a> {
             self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str()).map(|(_, status)| status);
         let is_unable = |it: &Status| matches!(it.agent, AgentState::Limited | AgentState::Failed | AgentState::Exited);
         relays.clone().all(is_unable).then(|| relays.next())?
+    }
+
+    fn channel(&self, recipient: &Author, section: SectionNo) -> Option<Channel> {
+        let memberships = self.relayed.iter().map(|(it, _)| it).filter(|it| it.author == recipient.as_str());
+        let mut wakes = memberships.filter_map(|membership| membership.latest_wake.as_ref());
+        wakes.find(|wake| Seen::from(&wake.sections[..]).contains(section)).map(|wake| wake.channel)
     }
 
     fn is_waiting(&self, name: &Author) -> bool {
@@ -173,10 +183,13 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
             }
         }
         PadState::Submitted => (ReceiptState::Submitted, Some("the agent took the nudge and has not read yet".into())),
+        PadState::Unconfirmed if membership.latest_wake.as_ref().is_some_and(|it| it.channel == Channel::Native) => {
+            because(ReceiptState::Unconfirmed, "the host has the nudge, and only the agent's read will confirm it")
+        }
         PadState::Unconfirmed => {
             because(ReceiptState::Unconfirmed, "Enter was pressed, and the line was not seen to leave the box")
         }
-        _ => because(ReceiptState::Held, "the nudge is about to be typed"),
+        _ => because(ReceiptState::Held, "the nudge is about to be sent"),
     }
 }
 

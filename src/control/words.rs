@@ -4,7 +4,9 @@ use super::unix_time;
 use crate::pad::{Author, join};
 use jiff::{Timestamp, tz::TimeZone};
 use nix::sys::signal::Signal;
-use scratchpad_proto::{AgentState, Alert, Cause, Evidence, Exit, Failure, Hold, Notice, Status, TaskState, WaitingAt};
+use scratchpad_proto::{
+    AgentState, Alert, Cause, Channel, Evidence, Exit, Failure, Hold, Notice, Status, TaskState, WaitingAt,
+};
 
 /// A sentence names at most this many tasks.
 const MOST_TASKS: usize = 8;
@@ -102,6 +104,14 @@ pub fn evidence(evidence: Evidence) -> &'static str {
     match evidence {
         Evidence::BoxEmptied => "the line left the box",
         Evidence::Read => "the agent's read",
+    }
+}
+
+pub fn channel(channel: Channel) -> &'static str {
+    match channel {
+        Channel::Typing => "by typing",
+        Channel::Hook => "by the host's hook",
+        Channel::Native => "by the native channel",
     }
 }
 

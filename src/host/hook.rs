@@ -1,8 +1,9 @@
 //! The `hook` table: what a host sends to `inbox --hook`, and what it takes back.
 
+use super::outcome::Conditions;
 use super::template::placeholders;
 use super::{fill, require};
-use scratchpad_proto::{HookEvent, HookOrigin, ToolChange};
+use scratchpad_proto::{HookEvent, HookOrigin, SessionStart, ToolChange};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -17,10 +18,23 @@ pub struct Hook {
     delegating_tools: Vec<String>,
     /// How the host's settings name a hook that runs `{command}`.
     entry: Value,
+    /// How they name a hook that runs `inbox --listen` in the background, and wakes the model with its output.
+    pub(super) listener: Option<Value>,
     #[serde(default)]
     input: InputFields,
     #[serde(default = "usual_output")]
     output: Value,
+    neighbours: Option<Neighbours>,
+}
+
+/// For a host that can run other conversations beside the agent's, with the same hooks.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Neighbours {
+    /// The variable that tells a hook which of the host's processes runs it.
+    process_variable: String,
+    /// What the start of such a conversation looks like.
+    start: Conditions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -29,6 +43,8 @@ enum Event {
     ConversationStarted,
     ToolStarted,
     ToolFinished,
+    /// The last of the calls that the model made together.
+    LastToolFinished,
     NoToolRunning,
     TurnEnded,
 }
@@ -79,7 +95,7 @@ impl Hook {
     pub fn event_named(&self, name: &str) -> Option<HookEvent> {
         match self.events.get(name)? {
             Event::ConversationStarted => Some(HookEvent::ConversationStarted),
-            Event::ToolFinished => Some(HookEvent::ToolFinished),
+            Event::ToolFinished | Event::LastToolFinished => Some(HookEvent::ToolFinished),
             Event::TurnEnded => Some(HookEvent::TurnEnded),
             Event::ToolStarted | Event::NoToolRunning => None,
         }
@@ -103,12 +119,16 @@ impl Hook {
                 names_scratchpad: [tool, command].iter().any(|it| it.contains("scratchpad")),
             }),
             Event::ToolFinished => delegates.then_some(ToolChange::DelegationEnded),
-            Event::NoToolRunning | Event::TurnEnded => Some(ToolChange::AllEnded),
+            Event::LastToolFinished | Event::NoToolRunning | Event::TurnEnded => Some(ToolChange::AllEnded),
             // Compaction is such a start too, and comes in the middle of a turn.
             Event::ConversationStarted => None,
         });
         let subagent = input.pointer(&self.input.subagent).filter(|id| !id.is_null()).map(Value::to_string);
-        HookOrigin { subagent, tools }
+        let process = self.neighbours.as_ref().and_then(|it| std::env::var(&it.process_variable).ok());
+        let is_beside = self.neighbours.as_ref().is_some_and(|it| it.start.hold_for(input));
+        let start = if is_beside { SessionStart::Beside } else { SessionStart::Instead };
+        let start = (self.event_in(input) == Some(HookEvent::ConversationStarted)).then_some(start);
+        HookOrigin { subagent, tools, process, start }
     }
 
     /// What to print so that the host shows `pointer` to its model: JSON, or plain text if the template is a string.

@@ -63,7 +63,7 @@ impl Launch {
         require(settings.contents.is_object(), "launch.settings.contents must be a table")?;
         match placeholders(&settings.contents).into_iter().find(|name| !["{variables}", "{folders}"].contains(name)) {
             Some(unknown) => Err(format!(
-                "launch.settings.contents has {unknown}; it takes {{variables}}, {{folders}} and, with a `hook` table, {{hook}}"
+                "launch.settings.contents has {unknown}; it takes {{variables}}, {{folders}} and, from a `hook` table, {{hook}} and {{listener}}"
             )),
             None => Ok(()),
         }

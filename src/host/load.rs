@@ -96,7 +96,9 @@ fn complete(host: &mut Host, launch_lender: Option<String>, built_in: &[Host]) -
     if let Some(settings) = host.launch.as_mut().and_then(|launch| launch.settings.as_mut()) {
         host.arguments.valued.extend(settings.option.clone());
         if let Some(hook) = &host.hook {
-            settings.contents = super::fill(&settings.contents, &[("{hook}", hook.entry(&host.name))]);
+            let entries = [("{hook}", Some(hook.entry(&host.name))), ("{listener}", hook.listener.clone())];
+            let entries: Vec<_> = entries.into_iter().filter_map(|(name, entry)| Some((name, entry?))).collect();
+            settings.contents = super::fill(&settings.contents, &entries);
         }
     }
     // A built-in host keeps its `outcome` when only its `resume` is replaced.

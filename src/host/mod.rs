@@ -1,6 +1,7 @@
 //! Known agents, as data.
 
 mod cells;
+mod channel;
 mod hook;
 mod launch;
 mod load;
@@ -11,6 +12,7 @@ mod setup;
 mod status;
 mod template;
 
+pub use channel::NativeChannel;
 pub use hook::Hook;
 pub use launch::{Adapter, Launch, LaunchSettings};
 pub use load::UserTable;
@@ -21,6 +23,7 @@ pub use status::Signal;
 pub use template::{HomePath, fill};
 
 use crate::pad::time::duration;
+use crate::term::SubmitKey;
 use prompt::Prompt;
 use scratchpad_proto::OutputLimit;
 use serde::Deserialize;
@@ -48,6 +51,10 @@ pub struct Host {
     pub enter_delay: Duration,
     pub paste_limit: usize,
     pub mid_turn: bool,
+    pub submit_key: SubmitKey,
+    /// A status record with an id is a background job's, and says nothing of the turn.
+    pub background_records: bool,
+    pub channel: Option<NativeChannel>,
     /// No other agent's field looks like its prompt, so one sighting on the screen selects the table.
     pub distinctive: bool,
     /// How many bytes of a command's output reach the model. 0 is no limit.
@@ -78,6 +85,9 @@ impl Default for Host {
             enter_delay: Duration::from_millis(60),
             paste_limit: 150,
             mid_turn: false,
+            submit_key: SubmitKey::default(),
+            background_records: false,
+            channel: None,
             distinctive: false,
             output_limit: 16_000,
             linger: Duration::ZERO,
@@ -139,6 +149,7 @@ impl Host {
         require(self.paste_limit > 0, "paste_limit must be above 0")?;
         require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
         self.resume.iter().try_for_each(Resume::check)?;
+        self.channel.iter().try_for_each(NativeChannel::check)?;
         self.outcome.iter().try_for_each(OutcomeRules::check)?;
         self.hook.iter().try_for_each(|hook| hook.check(&self.name))?;
         self.launch.iter().try_for_each(Launch::check)?;

@@ -57,10 +57,10 @@ struct Reset {
 
 /// JSON pointers, each with a glob for its value. A value that is no string counts as its JSON text.
 #[derive(Clone, Debug, Default, Deserialize)]
-struct Conditions(BTreeMap<String, String>);
+pub(super) struct Conditions(BTreeMap<String, String>);
 
 impl Conditions {
-    fn hold_for(&self, record: &Value) -> bool {
+    pub(super) fn hold_for(&self, record: &Value) -> bool {
         self.0.iter().all(|(pointer, pattern)| {
             let text = record.pointer(pointer).map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
             text.is_some_and(|text| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(&text)))

@@ -21,7 +21,7 @@ impl Signal {
         let lists =
             |states: fn(&Host) -> &[String], state| host.is_some_and(|host| states(host).iter().any(|it| it == state));
         // A background shell has a record of its own, which says `working` after the turn has ended or died.
-        let is_background = |id: &str| !id.is_empty() && host.is_some_and(|host| host.mid_turn);
+        let is_background = |id: &str| !id.is_empty() && host.is_some_and(|host| host.background_records);
         let by_status = screen.signals().states().map(|(id, state, kind)| match (state, kind) {
             ("blocked", "auth") => Self::LoginError,
             _ if state == "blocked" || lists(|host| &host.dialog_states, state) => Self::Dialog,

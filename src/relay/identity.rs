@@ -1,5 +1,6 @@
 //! Who a process that talks to the relay is: the agent, or a stranger that only inherited its environment.
 
+use super::neighbours::Neighbours;
 use super::subagents::Subagents;
 use crate::control::RELAY_VARIABLE;
 use crate::host::{Host, Hosts};
@@ -12,21 +13,28 @@ pub enum Stranger {
     NestedAgent,
     Subagent,
     OtherTerminal,
+    Neighbour,
 }
 
 /// Picks out the strangers among those who report. It does no I/O.
 pub struct Strangers {
     hosts: Hosts,
     subagents: Subagents,
+    neighbours: Neighbours,
 }
 
 impl Strangers {
     pub fn new(hosts: Hosts) -> Self {
-        Self { hosts, subagents: Subagents::default() }
+        Self { hosts, subagents: Subagents::default(), neighbours: Neighbours::default() }
     }
 
     pub fn agent_restarted(&mut self) {
         self.subagents = Subagents::default();
+        self.neighbours.agent_restarted();
+    }
+
+    pub fn share_the_screen(&self) -> bool {
+        self.neighbours.share_the_screen()
     }
 
     /// `None` if nothing speaks against the report being the agent's. `agent` is the agent's table.
@@ -35,6 +43,8 @@ impl Strangers {
             return Some(Stranger::NestedAgent);
         } else if self.is_in_other_terminal(origin) {
             return Some(Stranger::OtherTerminal);
+        } else if self.neighbours.have_sent(origin) {
+            return Some(Stranger::Neighbour);
         }
         origin.hook.iter().for_each(|hook| self.subagents.follow(hook, now));
         self.subagents.may_have_sent(origin.hook.as_ref(), now).then_some(Stranger::Subagent)

@@ -11,6 +11,7 @@ mod frontend;
 mod identity;
 mod launch;
 mod log;
+mod neighbours;
 mod parts;
 mod port;
 pub mod probe;

@@ -1,4 +1,4 @@
-//! The parts of one relay, and the two accounts that draw on all of them: its status and its launch record.
+//! The parts of one relay, and the accounts that draw on several of them, such as its status and its launch record.
 
 use super::child::Child;
 use super::detach::Caller;
@@ -11,9 +11,9 @@ use super::signals::Signals;
 use crate::control::record::{Joining, Record};
 use crate::pad::Author;
 use crate::store::Store;
-use crate::wake::Session;
+use crate::wake::{Opening, Session};
 use mio::Poll;
-use scratchpad_proto::{Exit, Status};
+use scratchpad_proto::{Exit, Listening, Status};
 
 pub struct Parts {
     pub poll: Poll,
@@ -42,6 +42,19 @@ impl Parts {
         let (additions, notes) = (launcher.additions().into(), notes.collect());
         let notify_failure = publisher.notify_failure().map(str::to_owned);
         Status { pid, name, command, detached, additions, notes, notify_failure, ..session.snapshot() }
+    }
+
+    /// The native channel, if it would take a pointer now.
+    pub fn opening(&self) -> Option<Opening> {
+        let (launcher, listening) = (self.child.launcher(), self.port.listening());
+        let channel = launcher.channel()?;
+        // Without the host's word on its turns, a command could not be kept out of one.
+        let reports_turns = || self.session.screen().signals().status_changed().is_some();
+        (listening.is_some() || reports_turns() && launcher.can_run_channel()).then_some(Opening {
+            goes_first: channel.goes_first,
+            waits_out_turns: listening == Some(Listening::Always),
+            patience: channel.deadline,
+        })
     }
 
     pub fn save_record(&mut self) {

@@ -27,7 +27,7 @@ pub fn events(report: &Report, joined: &[Membership]) -> Result<Vec<Event<'stati
         }
         Report::Left { pad } => vec![Event::Left(pad.parse()?)],
         Report::Hook(event) => vec![Event::Hook(*event)],
-        Report::Asked { .. } => Vec::new(),
+        Report::Asked { .. } | Report::Listen(_) => Vec::new(),
     })
 }
 
@@ -38,7 +38,7 @@ pub fn ack(report: &Report, before: &[Membership], after: &[Membership]) -> Ack 
         Report::Left { pad } => (Some(pad), before),
         Report::Asked { pad } => (pad.as_ref(), after),
         // The session decides what a hook is told.
-        Report::Hook(_) => return Ack::default(),
+        Report::Hook(_) | Report::Listen(_) => return Ack::default(),
     };
     let here = memberships.iter().filter(|membership| Some(&membership.pad) == pad);
     let unread: Vec<_> = here.clone().flat_map(|membership| membership.unread.clone()).collect();

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::pad::Author;
 use crate::sys::{job::Change, process};
-use crate::wake::{Action, Event, Viewer};
+use crate::wake::{Action, Event, Opening, Viewer};
 use mio::{Events, Token};
 use nix::sys::signal::Signal;
 use scratchpad_proto::{self as proto, Ack, Due, Exit, Order, Origin, Reply, Report, Size};
@@ -38,6 +38,7 @@ pub struct Relay {
     errands: Errands,
     /// As the session was last told.
     viewer: Viewer,
+    opening: Option<Opening>,
     /// When to end even though errands are still running.
     leave_at: Option<Instant>,
     buffer: Vec<u8>,
@@ -46,7 +47,7 @@ pub struct Relay {
 impl Relay {
     pub fn new(parts: Parts) -> io::Result<Self> {
         let (errands, buffer) = (Errands::new(parts.poll.registry())?, vec![0; BUFFER_SIZE]);
-        Ok(Self { parts, errands, viewer: Viewer::Nobody, leave_at: None, buffer })
+        Ok(Self { parts, errands, viewer: Viewer::Nobody, opening: None, leave_at: None, buffer })
     }
 
     pub fn run(&mut self) -> io::Result<ExitStatus> {
@@ -104,6 +105,7 @@ impl Relay {
         self.advance_child();
         self.parts.frontend.catch_up(self.parts.session.screen());
         self.follow_viewer();
+        self.follow_channel();
         self.look();
         self.report_start();
         let outcome = self.finish_if_over();
@@ -155,7 +157,7 @@ impl Relay {
     fn carry_out(&mut self) -> Vec<Due> {
         let mut for_hook = Vec::new();
         while let Some(action) = self.parts.session.poll_action() {
-            let Parts { poll, store, session, child, feed, .. } = &mut self.parts;
+            let Parts { poll, store, session, child, port, feed, .. } = &mut self.parts;
             match action {
                 Action::Write(bytes) => child.write(&bytes, poll.registry()),
                 // An agent that asks and never reads the answers must not make us keep them.
@@ -164,6 +166,11 @@ impl Relay {
                 Action::Follow(pad, members) => feed.follow(pad, members, Instant::now()),
                 Action::Forget(pad) => feed.forget(&pad),
                 Action::AnswerHook(due) => for_hook = reports::to_due(due.into_iter()),
+                Action::SendNative(wake) => {
+                    let command = wake.as_ref().and_then(|wake| child.launcher().channel_command(&wake.line));
+                    command.into_iter().for_each(|words| self.errands.run_channel(words));
+                    port.tell_listener(wake);
+                }
                 Action::Publish(event) => self.publish(event),
                 Action::Post(notice) => {
                     if let Some(notice) = feed.send_notice(notice) {
@@ -197,7 +204,7 @@ impl Relay {
         }
         match event {
             proto::Event::Alerted(alert) => frontend.alert(&publisher.alert(alert)),
-            proto::Event::Nudged(proto::Channel::Typing) | proto::Event::Prodded(_) => {
+            proto::Event::Nudged(proto::Channel::Typing) | proto::Event::Prodded(proto::Channel::Typing) => {
                 child.mark_recording("submitted")
             }
             _ => {}
@@ -293,6 +300,13 @@ impl Relay {
 
     // Pads, the control port and errands.
 
+    fn follow_channel(&mut self) {
+        let opening = self.parts.opening();
+        if std::mem::replace(&mut self.opening, opening) != opening {
+            self.handle(Event::Channel(opening));
+        }
+    }
+
     fn take_scans(&mut self) {
         for scan in self.parts.feed.scans(self.parts.poll.registry(), Instant::now()) {
             self.handle(Event::Scanned(scan));
@@ -321,6 +335,9 @@ impl Relay {
         let Parts { strangers, session, child, .. } = &mut self.parts;
         let (stranger, launcher) = (strangers.judge(&origin, session.host(), Instant::now()), child.launcher());
         let is_news = |id: &String| stranger.is_none() && Some(id.as_str()) != launcher.conversation();
+        if strangers.share_the_screen() {
+            session.handle(Event::ScreenShared, Instant::now());
+        }
         match origin.conversation.filter(is_news).zip(launcher.conversations()) {
             Some((id, conversations)) => self.errands.check_report(asker, report, id, conversations, agent_pid),
             None => self.answer_report(asker, &report, stranger),
@@ -328,6 +345,12 @@ impl Relay {
     }
 
     fn answer_report(&mut self, asker: Asker, report: &Report, stranger: Option<Stranger>) {
+        let takes_listeners = self.parts.child.launcher().channel().is_some_and(|it| it.arguments.is_empty());
+        if let (Report::Listen(listening), Asker::Socket(client), None, true) =
+            (report, &asker, stranger, takes_listeners)
+        {
+            return self.parts.port.keep_listener(*client, *listening);
+        }
         let ack = match stranger {
             Some(stranger) => {
                 tracing::info!("ignored a stranger's report: {stranger:?}");
@@ -413,7 +436,8 @@ impl Relay {
                 self.answer_report(asker, &report, stranger);
             }
             Found::IsStandstill(true) => drop(self.handle(Event::Standstill)),
-            Found::IsStandstill(false) | Found::Posted(Ok(())) => {}
+            Found::ChannelTook(false) => drop(self.handle(Event::ChannelRefused)),
+            Found::IsStandstill(false) | Found::Posted(Ok(())) | Found::ChannelTook(true) => {}
             Found::Posted(Err(error)) => {
                 self.parts.publisher.note(format!("a task's opener was not told: {error}"));
                 self.publish(proto::Event::Changed);
@@ -507,6 +531,7 @@ impl Relay {
 
     fn agent_ended(&mut self, status: ExitStatus) {
         self.drain_output();
+        self.parts.port.dismiss_listener();
         let Parts { child, frontend, caller, .. } = &mut self.parts;
         let is_unseen = frontend.viewer() == Viewer::Nobody || !status.success();
         let fate = child.ended(status, frontend.is_detached() && is_unseen, Instant::now());

@@ -3,3 +3,6 @@
 
 pub mod keys;
 pub mod screen;
+mod submit_key;
+
+pub use submit_key::SubmitKey;

@@ -4,7 +4,8 @@ use super::Pty;
 use crate::host::Outcome;
 use crate::pad::{Author, PadRef, SectionNo, Seen};
 use scratchpad_proto::ssh::Scan;
-use scratchpad_proto::{Exit, HookEvent, Notice, Size};
+use scratchpad_proto::{Exit, HookEvent, NativeWake, Notice, Size};
+use std::time::Duration;
 
 pub enum Event<'a> {
     /// Bytes from the agent.
@@ -33,6 +34,13 @@ pub enum Event<'a> {
     /// A command or a hook ran, the agent's own or a stranger's. So its turn is getting somewhere.
     Heard,
 
+    /// The native channel has opened, or closed.
+    Channel(Option<Opening>),
+    /// It refused the pointer that it was last sent.
+    ChannelRefused,
+    /// The screen may from now on show a conversation that is not the agent's.
+    ScreenShared,
+
     /// `relay hold`.
     Paused,
     Released,
@@ -51,6 +59,16 @@ pub enum Event<'a> {
     Outcome(Option<Outcome>),
     /// The answer to [`Action::AskTeammates`], if it is that all are at rest.
     Standstill,
+}
+
+/// A native channel that would take a pointer now.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Opening {
+    pub goes_first: bool,
+    /// It keeps a pointer until the turn is over, and can be told to keep it back.
+    pub waits_out_turns: bool,
+    /// How long an agent at rest may leave its pointer unread.
+    pub patience: Duration,
 }
 
 /// Who sees the agent's output.
@@ -74,6 +92,8 @@ pub enum Action {
     Forget(PadRef),
     /// Answer the hook that is waiting with a pointer to these pads.
     AnswerHook(Vec<(PadRef, SectionNo)>),
+    /// Through the native channel. `None` recalls the last one, where that can be done.
+    SendNative(Option<NativeWake>),
     /// The snapshot has changed, for this reason. An alert is also for the operator.
     Publish(scratchpad_proto::Event),
     Post(Notice),

@@ -20,7 +20,7 @@ mod view;
 mod watchdog;
 
 pub use gate::{Pty, PtyState};
-pub use message::{Action, Event, Viewer};
+pub use message::{Action, Event, Opening, Viewer};
 pub use policy::{Budget, Policy, Prodding, Timings};
 pub use session::Session;
 pub use view::Outset;

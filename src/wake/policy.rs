@@ -50,6 +50,9 @@ pub struct Timings {
     /// How long the operator may not have pressed a key.
     #[serde(deserialize_with = "duration")]
     pub key_quiet: Duration,
+    /// The same, before a native channel starts a turn behind their draft or their menu.
+    #[serde(deserialize_with = "duration")]
+    pub draft_quiet: Duration,
     /// How long a pasted line may take to show.
     #[serde(deserialize_with = "duration")]
     pub look: Duration,
@@ -87,6 +90,7 @@ impl Default for Timings {
         Self {
             rest: Duration::from_millis(1200),
             key_quiet: Duration::from_secs(1),
+            draft_quiet: Duration::from_secs(10),
             look: Duration::from_secs(3),
             retry: Duration::from_secs(3),
             restage: Duration::from_secs(60),

@@ -1,7 +1,7 @@
 //! The machine that a relay drives: events and the time go in; actions, a deadline and a snapshot come out.
 
 use super::activity::{Activity, Tracker, TurnChange};
-use super::channel::{Answer, Hook, Surroundings, Typing};
+use super::channel::{Answer, Hook, Native, Surroundings, Typing};
 use super::keyboard::{Input, Keyboard};
 use super::pointer::Pointer;
 use super::scheduler::{Scheduler, Situation};
@@ -49,6 +49,7 @@ pub struct Session {
     tracker: Tracker,
     scheduler: Scheduler,
     typing: Typing,
+    native: Native,
     hook: Hook,
     watchdog: Watchdog,
     status_query: StatusQuery,
@@ -80,6 +81,7 @@ impl Session {
             view: View::new(outset, now),
             tracker: Tracker::new(now),
             scheduler: Scheduler::new(policy),
+            native: Native::default(),
             hook: Hook::default(),
             watchdog: Watchdog::default(),
             status_query: StatusQuery::default(),
@@ -113,7 +115,7 @@ impl Session {
             Event::Used(pad, shown) => {
                 self.view.agent_reported(now);
                 let delivered = self.scheduler.shown(&pad, &shown, now);
-                self.count(delivered, self.typing.line().map(str::to_owned), Evidence::Read, now);
+                self.count(delivered, self.line_out(), Evidence::Read, now);
                 self.follow(pad);
             }
             Event::Left(pad) => self.leave(pad),
@@ -122,6 +124,9 @@ impl Session {
             Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
             Event::Hook(HookEvent::ConversationStarted) => {}
             Event::Heard => self.watchdog.heard(now),
+            Event::Channel(opening) => self.native.open(opening),
+            Event::ChannelRefused => self.native.refused(),
+            Event::ScreenShared => self.native.screen_was_shared(),
             Event::Paused => self.scheduler.pause(),
             Event::Released => {
                 self.scheduler.release(now);
@@ -165,6 +170,7 @@ impl Session {
             exit: situation.exit.filter(|_| gist.state.0 == AgentState::Exited),
             host: recogniser.table().map(|host| host.name.clone()),
             learned_mark: recogniser.learned().map(|prompt| prompt.marks.concat()),
+            native_channel: self.native.is_open(),
             nudges: self.tally.nudges,
             prods: self.tally.prods,
             restarts: self.tally.restarts,
@@ -287,7 +293,10 @@ impl Session {
 
     fn offer_to_hook(&mut self, now: Instant) {
         let unread = self.scheduler.unread();
-        if !unread.is_empty() && self.hook.offer(&Pointer::Unread(unread.clone()), now) == Answer::Sent {
+        // A woken model that runs another tool first has the pointer already.
+        let is_new = !unread.is_empty() && self.native.line().is_none();
+        if is_new && self.hook.offer(&Pointer::Unread(unread.clone()), now) == Answer::Sent {
+            self.scheduler.sent_by_hook(&unread);
             self.actions.extend([Action::AnswerHook(unread), Action::Publish(proto::Event::Nudged(Channel::Hook))]);
         }
     }
@@ -297,6 +306,7 @@ impl Session {
         self.scheduler.agent_restarted(self.tracker.in_turn(), now);
         (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
         self.keyboard = Keyboard::default();
+        self.native.agent_restarted();
         self.watchdog.agent_restarted();
         self.tally.restarts += 1;
         self.actions.push_back(Action::Publish(proto::Event::Restarted));
@@ -346,6 +356,7 @@ impl Session {
             self.tracker.deadline(),
             self.scheduler.deadline(),
             self.typing.deadline(),
+            self.native.deadline(),
             self.watchdog.deadline(),
             self.status_query.deadline().filter(|due| *due > now),
         ];
@@ -369,32 +380,56 @@ impl Session {
     /// Offers the wake that is due to its channel. Says whether that got any further.
     fn deliver(&mut self, pty: &dyn Pty, now: Instant) -> bool {
         let offer = self.scheduler.offer(&self.situation());
-        let line = self.typing.line().map(str::to_owned);
+        if !self.scheduler.is_out_by(Channel::Native) {
+            self.native.finish(false);
+        }
+        let line = self.line_out();
         let surroundings = Surroundings { view: &self.view, pty, timings: &self.policy.timings, now };
-        let answer = match (self.typing.step(offer.as_ref(), &surroundings), self.tracker.activity()) {
+        let is_typings = self.typing.has_the_wake() && self.native.line().is_none();
+        let by_native = self.native.step(offer.as_ref().filter(|_| !is_typings), &self.tracker, &surroundings);
+        // With no offer, typing still has to take its line back.
+        let by_typing = self.typing.step(offer.as_ref().filter(|_| by_native.is_none()), &surroundings);
+        let typed = self.typing.take_output();
+        self.write(typed);
+        self.pass_input_on(now);
+        match by_typing {
+            Answer::Staged => self.view.forget_draft(),
+            Answer::Submitted => {
+                self.view.line_submitted();
+                self.tracker.line_submitted(now);
+            }
+            Answer::Failed => self.native.typing_failed(),
+            _ => {}
+        }
+        let (channel, answer) = by_native.map_or((Channel::Typing, by_typing), |answer| (Channel::Native, answer));
+        let answer = match (answer, self.tracker.activity()) {
             // The host's word is not the reason to give while its screen shows that it waits for a person.
             (Answer::Held(Hold::Busy), Activity::Waiting(WaitingAt::UnknownScreen)) => Answer::Held(Hold::NoPrompt),
             (answer, _) => answer,
         };
-        let typed = self.typing.take_output();
-        self.write(typed);
-        self.pass_input_on(now);
-        if answer == Answer::Staged {
-            self.view.forget_draft();
-        } else if answer == Answer::Submitted {
-            self.view.line_submitted();
-            self.tracker.line_submitted(now);
-        }
-        let has_moved = !matches!(answer, Answer::Quiet | Answer::Held(_));
-        let delivered = self.scheduler.answered(offer, answer, now);
+        let delivered = self.scheduler.answered(offer, channel, answer, now);
         self.count(delivered, line, Evidence::BoxEmptied, now);
-        has_moved
+        self.actions.extend(self.native.take_action());
+        !matches!(answer, Answer::Quiet | Answer::Held(_))
     }
 
-    fn count(&mut self, delivered: Option<Pointer>, line: Option<String>, confirmed_by: Evidence, now: Instant) {
-        let (Some(pointer), Some(line), channel) = (delivered, line, Channel::Typing) else { return };
+    /// The line that is on its way, and its channel.
+    fn line_out(&self) -> Option<(String, Channel)> {
+        let native = self.native.line().map(|line| (line, Channel::Native));
+        native.or(self.typing.line().map(|line| (line, Channel::Typing))).map(|(line, channel)| (line.into(), channel))
+    }
+
+    fn count(
+        &mut self,
+        delivered: Option<Pointer>,
+        line: Option<(String, Channel)>,
+        confirmed_by: Evidence,
+        now: Instant,
+    ) {
+        let (Some(pointer), Some((line, channel))) = (delivered, line) else { return };
+        self.native.finish(true);
         let kind = if let Pointer::Unread(_) = pointer { "nudge" } else { "prod" };
-        tracing::info!("{kind} confirmed: {confirmed_by:?}");
+        tracing::info!("{kind} confirmed");
         let event = if let Pointer::Unread(_) = pointer {
             let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
             (self.tally.nudges, self.tally.last_nudge) =
@@ -430,6 +465,7 @@ impl Session {
             is_attended: self.viewer != Viewer::Nobody,
             attended_at: self.attended_at,
             awaits_outcome: self.awaits_outcome || has_died,
+            has_native_channel: self.native.is_usable(self.decided.0),
             exit: if let Process::Exited(exit) = process { Some(exit) } else { None },
             unix_time: self.decided.1,
             now: self.decided.0,

@@ -2,6 +2,7 @@ use crate::cli::Global;
 use crate::cli::args::{As, Password, Ref};
 use crate::cli::output::Console;
 use crate::control::receipts::{self, Receipt, ReceiptState, ReceiptsRequest};
+use crate::control::words;
 use crate::error::Result;
 use crate::pad::{Addressed, PadRef, SectionNo, join};
 use std::process::ExitCode;
@@ -12,8 +13,8 @@ const MOST_NAMES: usize = 20;
 /// Show what became of a pad's posts, per recipient
 ///
 /// Lists the latest section and the earlier ones that someone has yet to read. A recipient's state is `read`;
-/// `submitted` (the agent took the nudge); `unconfirmed` (Enter was pressed, with no sign that it worked); `held`, with
-/// the reason; or `not listening`.
+/// `submitted` (the agent took the nudge); `unconfirmed` (the nudge has left, with no sign yet that it arrived); `held`,
+/// with the reason; or `not listening`. The reason also says which channel carried the latest wake.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad receipts default-ab3k9x
@@ -43,13 +44,13 @@ impl Receipts {
         };
         let result = receipts::receipts(&global.store()?, &self.pad.get()?, &request)?;
         let rows = result.sections.iter().flat_map(|post| {
-            post.receipts.iter().map(|Receipt { recipient, state, reason, .. }| {
+            post.receipts.iter().map(|Receipt { recipient, state, reason, channel, .. }| {
                 [
                     format!("§{}", post.section),
                     post.author.to_string(),
                     recipient.to_string(),
                     state.to_string(),
-                    reason.clone().unwrap_or_default(),
+                    join(channel.map(words::channel).into_iter().chain(reason.as_deref()), "; "),
                 ]
             })
         });

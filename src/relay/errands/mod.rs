@@ -12,10 +12,12 @@ use crate::control::standstill;
 use crate::error::Result;
 use crate::host::{Outcome, OutcomeRules};
 use crate::store::Store;
+use crate::sys::spawn::without_terminal;
 use mio::{Registry, Token};
 use outcomes::Outcomes;
 use scratchpad_proto::{Notice, Order, Report};
 use std::io;
+use std::process::{Command, Stdio};
 use threads::Threads;
 
 /// What an errand brings back.
@@ -26,6 +28,7 @@ pub enum Found {
     Report { asker: Asker, report: Report, owner: Owner },
     IsStandstill(bool),
     Posted(Result<()>),
+    ChannelTook(bool),
 }
 
 pub struct Errands {
@@ -52,6 +55,19 @@ impl Errands {
 
     pub fn ask_teammates(&mut self, store: Store, pads: Vec<String>) {
         self.threads.start(move || Found::IsStandstill(standstill::is_mine_to_tell(&store, &pads)));
+    }
+
+    pub fn run_channel(&mut self, words: Vec<String>) {
+        self.threads.start(move || {
+            let mut command = Command::new(&words[0]);
+            command.args(&words[1..]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            let status = without_terminal(&mut command).status();
+            let has_taken = status.as_ref().is_ok_and(|status| status.success());
+            if !has_taken {
+                tracing::warn!("the native channel's command failed: {status:?}");
+            }
+            Found::ChannelTook(has_taken)
+        });
     }
 
     pub fn find_conversation(&mut self, child: &Child) {

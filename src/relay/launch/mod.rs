@@ -12,7 +12,7 @@ pub use folder::LaunchFolder;
 
 use crate::control::{CONVERSATION_VARIABLE, HOST_VARIABLES, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
-use crate::host::{Adapter, Host, Hosts, Launch, Resume};
+use crate::host::{Adapter, Host, Hosts, Launch, NativeChannel, Resume};
 use crate::setup::Installer;
 use crate::store::Store;
 use arguments::Argument;
@@ -39,6 +39,8 @@ struct Additions {
     shown: Vec<String>,
     notes: Vec<String>,
     environment: Vec<(String, String)>,
+    /// The host's native channel works with these arguments.
+    has_channel: bool,
 }
 
 /// How a launch treats conversations.
@@ -116,6 +118,26 @@ impl Launcher {
         self.resume().map(Conversations::of)
     }
 
+    /// The native channel of the latest launch.
+    pub fn channel(&self) -> Option<&NativeChannel> {
+        self.host.as_ref()?.channel.as_ref().filter(|_| self.additions.has_channel)
+    }
+
+    /// Whether the channel is a command, and has the conversation's id if it needs one.
+    pub fn can_run_channel(&self) -> bool {
+        let can_fill = |word: &String| self.conversation.is_some() || !word.contains(resume::ID);
+        self.channel().is_some_and(|channel| !channel.arguments.is_empty() && channel.arguments.iter().all(can_fill))
+    }
+
+    /// The command that hands `line` to such a channel.
+    pub fn channel_command(&self, line: &str) -> Option<Vec<String>> {
+        let (channel, id) =
+            (self.channel().filter(|_| self.can_run_channel())?, self.conversation().unwrap_or_default());
+        let program = &self.words[..=self.host.as_ref()?.program_index_in(&self.words)];
+        let filled = channel.arguments.iter().map(|word| word.replace(resume::ID, id).replace("{line}", line));
+        Some(program.iter().cloned().chain(filled).collect())
+    }
+
     /// A warning, if the host on the screen needs launch arguments and runs without them.
     pub fn missing_additions(&self, seen: &Host) -> Option<String> {
         let lacks =
@@ -139,6 +161,8 @@ impl Launcher {
         if let Some(host) = self.host.clone() {
             let mut arguments =
                 arguments::split(&words.split_off(host.program_index_in(&self.words) + 1), &host.arguments);
+            let works = |channel: &NativeChannel| channel.enabled && !arguments.iter().any(|it| it.is(&channel.unless));
+            self.additions.has_channel = !self.plain && host.channel.as_ref().is_some_and(works);
             if let Some(resume) = &host.resume {
                 self.choose_conversation(&mut arguments, resume, start);
             }

@@ -1,6 +1,7 @@
 //! The control port: requests that come over the socket or as files, their answers, and subscriptions.
 
 mod client;
+mod listener;
 mod mailbox;
 mod secret;
 mod server;
@@ -10,10 +11,11 @@ pub use client::Client;
 pub use secret::Secret;
 
 use crate::sys::dir::Dir;
+use listener::Listener;
 use mailbox::Mailbox;
 use mio::net::UnixListener;
 use mio::{Registry, Token};
-use scratchpad_proto::{Event, Order, Origin, Reply, Report, Request, Status};
+use scratchpad_proto::{Event, Listening, NativeWake, Order, Origin, Reply, Report, Request, Status};
 use server::Server;
 use std::io;
 use subscribers::Subscribers;
@@ -45,6 +47,7 @@ pub struct Port {
     server: Server,
     mailbox: Mailbox,
     subscribers: Subscribers,
+    listener: Listener,
     secret: Secret,
     /// Those whose `stop` or `restart` is being carried out.
     waiting: Vec<Asker>,
@@ -53,7 +56,8 @@ pub struct Port {
 impl Port {
     pub fn new(listener: UnixListener, mail: Dir, secret: Secret, registry: &Registry) -> io::Result<Self> {
         let (server, mailbox) = (Server::new(listener, registry)?, Mailbox::new(mail));
-        Ok(Self { server, mailbox, subscribers: Subscribers::default(), secret, waiting: Vec::new() })
+        let (subscribers, listener, waiting) = Default::default();
+        Ok(Self { server, mailbox, subscribers, listener, secret, waiting })
     }
 
     pub fn accept(&mut self, registry: &Registry) {
@@ -63,6 +67,7 @@ impl Port {
     pub fn wake(&mut self, token: Token) {
         self.server.client(token).into_iter().for_each(Client::wake);
         self.subscribers.wake(token);
+        self.listener.wake(token);
     }
 
     pub fn expect_mail(&mut self) {
@@ -144,6 +149,30 @@ impl Port {
         client.into_iter().for_each(|client| self.server.adopt(client));
     }
 
+    /// Makes this connection the native channel.
+    pub fn keep_listener(&mut self, token: Token, listening: Listening) {
+        if let Some(client) = self.server.release(token) {
+            let earlier = self.listener.replace(Some((client, listening)));
+            self.see_off(earlier);
+            // It may have ended while its report was checked.
+            self.listener.wake(token);
+        }
+    }
+
+    pub fn dismiss_listener(&mut self) {
+        let earlier = self.listener.replace(None);
+        self.see_off(earlier);
+    }
+
+    pub fn listening(&self) -> Option<Listening> {
+        self.listener.listening()
+    }
+
+    pub fn tell_listener(&mut self, wake: Option<NativeWake>) {
+        let used = self.listener.tell(wake);
+        self.see_off(used);
+    }
+
     pub fn broadcast(&mut self, event: Event, status: &Status) {
         self.subscribers.tell(event, status);
     }
@@ -151,6 +180,7 @@ impl Port {
     /// `status` is the one last broadcast.
     pub fn flush(&mut self, status: &Status) {
         self.subscribers.flush(status);
+        self.listener.flush();
         self.server.flush();
         self.mailbox.flush();
     }

@@ -1,15 +1,28 @@
 //! The ways to get a pointer to an agent. Each takes the scheduler's offer and answers what became of it.
 
 mod hook;
+mod native;
 mod transitions;
 mod typing;
 
 pub use hook::Hook;
-pub use typing::{Surroundings, Typing};
+pub use native::Native;
+pub use typing::Typing;
 
+use super::Timings;
+use super::gate::Pty;
 use super::pointer::Pointer;
+use super::view::View;
 use scratchpad_proto::Hold;
 use std::time::Instant;
+
+/// What a step looks at.
+pub struct Surroundings<'a> {
+    pub view: &'a View,
+    pub pty: &'a dyn Pty,
+    pub timings: &'a Timings,
+    pub now: Instant,
+}
 
 /// A wake that may be delivered now.
 #[derive(Clone)]
@@ -33,4 +46,6 @@ pub enum Answer {
     Withdrawn,
     /// The agent did not take it.
     Failed,
+    /// It left, and no read followed in time. Another channel may have it at once.
+    Lost,
 }

@@ -1,12 +1,11 @@
 //! Typing as a channel: one line is pasted into the agent's box, looked at, and then submitted or taken back.
 
 use super::transitions::{self, Facts, Move, State};
-use super::{Answer, Offer};
+use super::{Answer, Offer, Surroundings};
 use crate::host::Signal;
 use crate::host::prompt::Sight;
 use crate::term::keys::{erase, paste};
-use crate::wake::Timings;
-use crate::wake::gate::{self, Held, Pty, RECHECK, Waiver};
+use crate::wake::gate::{self, Held, RECHECK, Waiver};
 use crate::wake::operator::UNPAINTED;
 use crate::wake::pointer::Pointer;
 use crate::wake::view::{Process, View};
@@ -24,14 +23,6 @@ const YIELD_REPAINT: Duration = Duration::from_millis(500);
 const ERASE_HEAD_START: Duration = Duration::from_millis(20);
 /// Every box shows this many characters without scrolling.
 const LEAST_ROOM: usize = 150;
-
-/// What a step looks at.
-pub struct Surroundings<'a> {
-    pub view: &'a View,
-    pub pty: &'a dyn Pty,
-    pub timings: &'a Timings,
-    pub now: Instant,
-}
 
 /// A line that we pasted, until it is seen to be gone.
 struct Line {
@@ -114,6 +105,11 @@ impl Typing {
     /// Whether it is waiting for a particular frame, and so must see each one.
     pub fn is_under_way(&self) -> bool {
         !matches!(self.state, State::Idle | State::Unsettled)
+    }
+
+    /// Whether the agent may have taken our line, or be about to.
+    pub fn has_the_wake(&self) -> bool {
+        self.is_under_way() || self.line.as_ref().is_some_and(|line| line.enters > 0)
     }
 
     /// Whether the operator's keys must be kept back.
@@ -242,7 +238,10 @@ impl Typing {
                 (given(operator.keys().between_units()), if is_needed { FOCUS_OUT.into() } else { Vec::new() })
             }
             Keystroke::Paste(text) => (facts.gate.and(given(facts.sight == Sight::Empty)), paste(&text)),
-            Keystroke::Enter => (facts.gate.and(given(facts.sight == Sight::Ours)), b"\r".into()),
+            Keystroke::Enter => {
+                let key = at.view.recogniser().trusted().map(|host| host.submit_key.bytes());
+                (facts.gate.and(given(facts.sight == Sight::Ours)), key.unwrap_or_default().into())
+            }
             Keystroke::Erase(count) => (facts.erase_gate.and(given(facts.sight.holds_line())), erase(count)),
         };
         allowed.map(|()| self.out.extend(bytes))

@@ -3,7 +3,7 @@
 use crate::pad::{Author, PadRef, SectionNo, Seen};
 use crate::wake::Timings;
 use scratchpad_proto::ssh::Scan;
-use scratchpad_proto::{Membership, PadState};
+use scratchpad_proto::{Channel, LatestWake, Membership, PadState};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,15 @@ struct Joined {
     is_missing: bool,
     /// Set from a nudge until the agent reads or posts here.
     nudged: Option<Nudged>,
+    carrier: Option<Carrier>,
+}
+
+/// The channel of the latest wake.
+struct Carrier {
+    channel: Channel,
+    sections: Seen,
+    /// Until the agent reads, the pointer also covers what is posted after it.
+    is_open: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +48,11 @@ impl Joined {
     /// `None` if nothing is unread.
     fn since(&self) -> Option<SectionNo> {
         self.readers.values().filter(|reader| !reader.unread.is_empty()).map(|reader| reader.seen.through()).min()
+    }
+
+    fn extend_carrier(&mut self) {
+        let unread = self.readers.values().flat_map(|reader| &reader.unread).map(|(n, _)| *n).collect();
+        self.carrier.iter_mut().filter(|it| it.is_open).for_each(|carrier| carrier.sections.extend_from(&unread));
     }
 
     fn is_ready(&self, now: Instant) -> bool {
@@ -76,6 +90,7 @@ impl Ledger {
     pub fn shown(&mut self, pad: &PadRef, sections: &Seen) {
         let Some(joined) = self.pads.get_mut(pad) else { return };
         joined.nudged = None;
+        joined.carrier.iter_mut().for_each(|carrier| carrier.is_open = false);
         for reader in joined.readers.values_mut() {
             reader.seen.extend_from(sections);
             reader.unread.retain(|(n, _)| !sections.contains(*n));
@@ -99,6 +114,7 @@ impl Ledger {
             }
             reader.unread = unread;
         }
+        joined.extend_carrier();
         if joined.since().is_none() || scan.standing.is_some() {
             joined.nudged = None;
         }
@@ -142,6 +158,14 @@ impl Ledger {
         self.pads.values().filter_map(|joined| joined.nudged)
     }
 
+    /// A pointer to these pads has left.
+    pub fn sent(&mut self, due: &[(PadRef, SectionNo)], channel: Channel) {
+        for (_, joined) in self.pads.iter_mut().filter(|(pad, _)| due.iter().any(|(it, _)| it == *pad)) {
+            joined.carrier = Some(Carrier { channel, sections: Seen::default(), is_open: true });
+            joined.extend_carrier();
+        }
+    }
+
     /// The agent took a line that points at this pad.
     pub fn nudged(&mut self, pad: &PadRef, timings: &Timings, now: Instant) {
         if let Some(joined) = self.pads.get_mut(pad).filter(|joined| joined.since().is_some()) {
@@ -173,6 +197,10 @@ impl Ledger {
             seen: reader.seen.to_pairs(),
             unread: reader.unread.iter().map(|(n, _)| *n).collect::<Seen>().to_pairs(),
             waiting: BTreeSet::from_iter(reader.unread.iter().map(|(_, sender)| sender)).into_iter().cloned().collect(),
+            latest_wake: joined
+                .carrier
+                .as_ref()
+                .map(|it| LatestWake { channel: it.channel, sections: it.sections.to_pairs() }),
             tasks: Vec::new(),
         };
         readers.map(membership).collect()

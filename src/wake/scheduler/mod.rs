@@ -17,7 +17,7 @@ use brake::Brake;
 use ledger::Ledger;
 use recovery::Recovery;
 use scratchpad_proto::ssh::Scan;
-use scratchpad_proto::{Alert, Cause, Exit, Hold, Membership, Notice, PadState};
+use scratchpad_proto::{Alert, Cause, Channel, Exit, Hold, Membership, Notice, PadState};
 use std::collections::BTreeMap;
 use std::time::Instant;
 use tasks::Tasks;
@@ -33,6 +33,8 @@ pub struct Situation {
     pub attended_at: Instant,
     /// A turn has ended, and it is not known yet whether it failed.
     pub awaits_outcome: bool,
+    /// A line that it did not take need not hold the wake, since there is another way.
+    pub has_native_channel: bool,
     pub exit: Option<Exit>,
     pub unix_time: u64,
     pub now: Instant,
@@ -51,6 +53,7 @@ struct Pending {
 struct Out {
     pointer: Pointer,
     is_sent: bool,
+    channel: Channel,
 }
 
 pub struct Scheduler {
@@ -130,6 +133,7 @@ impl Scheduler {
         if self.recovery.turn_ended(outcome, &self.policy.timings, unix_time, now) {
             self.turn_was_cut_short();
             self.ledger.forget_nudges();
+            self.out.take_if(|out| out.channel == Channel::Native);
         }
     }
 
@@ -178,14 +182,29 @@ impl Scheduler {
     }
 
     /// Takes a channel's answer to `offer`. Returns the pointer that it shows to be delivered, if there is one.
-    pub fn answered(&mut self, offer: Option<Offer>, answer: Answer, now: Instant) -> Option<Pointer> {
+    pub fn answered(
+        &mut self,
+        offer: Option<Offer>,
+        channel: Channel,
+        answer: Answer,
+        now: Instant,
+    ) -> Option<Pointer> {
         if offer.is_some() {
             self.set_hold(if let Answer::Held(hold) = answer { Some(hold) } else { None }, now);
         }
         match answer {
             Answer::Quiet | Answer::Held(_) => {}
             Answer::Staged | Answer::Sent => {
-                self.out = offer.map(|offer| Out { pointer: offer.pointer, is_sent: answer == Answer::Sent });
+                let (pointer, is_sent) = (offer?.pointer, answer == Answer::Sent);
+                if let (Pointer::Unread(due), true) = (&pointer, is_sent) {
+                    self.ledger.sent(due, channel);
+                }
+                self.out = Some(Out { pointer, is_sent, channel });
+            }
+            Answer::Lost => {
+                // It may have cost a turn all the same.
+                self.brake.spend(now);
+                self.out = None;
             }
             Answer::Withdrawn => self.out.iter_mut().for_each(|out| out.is_sent = false),
             Answer::Failed => {
@@ -202,6 +221,14 @@ impl Scheduler {
             }
         }
         None
+    }
+
+    pub fn sent_by_hook(&mut self, due: &[(PadRef, SectionNo)]) {
+        self.ledger.sent(due, Channel::Hook);
+    }
+
+    pub fn is_out_by(&self, channel: Channel) -> bool {
+        self.out.as_ref().is_some_and(|out| out.channel == channel)
     }
 
     fn delivered(&mut self, pointer: &Pointer, now: Instant) {
@@ -234,7 +261,7 @@ impl Scheduler {
     /// The holds that are policy, and not the state of the screen.
     fn held(&self, agent: &Situation) -> Option<Held> {
         let now = agent.now;
-        let not_taken = self.not_taken.filter(|(_, until)| now < *until);
+        let not_taken = self.not_taken.filter(|(_, until)| now < *until && !agent.has_native_channel);
         (agent.exit.map(|_| Hold::Exited).or(self.standing_hold()).map(Held::from))
             .or(agent.awaits_outcome.then(|| Hold::Busy.into()))
             .or(self.recovery.hold(agent.unix_time, now))
@@ -387,7 +414,7 @@ impl Scheduler {
 
     pub fn memberships(&self, agent: &Situation) -> Vec<Membership> {
         let undelivered = |pad: &PadRef| match &self.out {
-            Some(Out { pointer: Pointer::Unread(due), is_sent: true }) if due.iter().any(|(it, _)| it == pad) => {
+            Some(Out { pointer: Pointer::Unread(due), is_sent: true, .. }) if due.iter().any(|(it, _)| it == pad) => {
                 PadState::Unconfirmed
             }
             _ if self.hold() == Some(Hold::NotTaken) => PadState::Unconfirmed,

@@ -13,6 +13,7 @@ from .model import Ask, Call, Fail, Json, Model, Run, Say
 
 KEY = "sk-ant-made-up-for-the-agent-lab-0000"
 QUEUED = re.compile(r"The user sent a new message while you were working:\n(.*?)\n\nThis is how", re.S)
+REWAKE = re.compile(r"From scratchpad: (scratchpad notification '[^']*')")
 NOT_TYPED = ("<system-reminder>", "<local-command-", "<command-name>", "[Request interrupted", "[SUGGESTION MODE")
 
 
@@ -88,6 +89,9 @@ def record(messages: list[Json], model: Model) -> None:
             text = block.get("text", "")
             if block["type"] == "tool_result":
                 model.outputs.append("".join(part.get("text", "") for part in blocks(block.get("content", ""))))
+            elif pointers := REWAKE.findall(text):
+                for pointer in pointers:
+                    model.prompt(pointer)
             elif queued := QUEUED.search(text):
                 model.prompt(queued[1])
             elif message["role"] == "user" and text and not text.startswith(NOT_TYPED):

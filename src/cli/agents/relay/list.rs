@@ -30,7 +30,10 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
     };
     let learned =
         status.learned_mark.as_ref().map(|mark| format!("learned mark {mark:?}, a weaker check than a host table"));
-    let last = status.last_nudge.as_ref().map(|last| format!(", last {} ago: {}", age(last.ts), last.line));
+    let last = status
+        .last_nudge
+        .as_ref()
+        .map(|last| format!(", last {} ago {}: {}", age(last.ts), words::channel(last.channel), last.line));
     let restarts = (status.restarts > 0).then(|| format!("restarts: {}", status.restarts));
     let agent = [Some(words::state(status)), status.detached.then(|| "detached".into()), restarts];
     let rows = [
@@ -40,6 +43,7 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
         ("problem", problem.as_ref().map(|problem| format!("{problem}; this is what it last wrote down"))),
         ("agent", Some(join(agent.iter().flatten(), ", "))),
         ("prompt", status.host.as_ref().map(|host| format!("host table {host}")).or(learned)),
+        ("channel", status.native_channel.then(|| "native, beside typing".into())),
         ("added", Some(status.additions.join(" ")).filter(|added| !added.is_empty())),
         ("nudges", Some(format!("{}{}", status.nudges, last.unwrap_or_default()))),
         ("holding", words::hold(status)),
@@ -67,7 +71,9 @@ fn pad_state(pad: &Membership) -> String {
         PadState::Unconfirmed => "unconfirmed",
         PadState::Submitted => "submitted",
     };
-    format!("{state}: {} from {}", unread(pad), pad.waiting.join(", "))
+    let carried = pad.latest_wake.as_ref().filter(|_| matches!(pad.state, PadState::Unconfirmed | PadState::Submitted));
+    let channel = carried.map_or(String::new(), |it| format!(", {}", words::channel(it.channel)));
+    format!("{state}: {} from {}{channel}", unread(pad), pad.waiting.join(", "))
 }
 
 /// Such as `§4-6, §9`.
