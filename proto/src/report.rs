@@ -1,6 +1,6 @@
 //! What a command that runs under a relay tells it, and what the relay answers.
 
-use crate::Ranges;
+use crate::{Failure, Ranges};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,16 @@ pub enum Report {
     },
     /// The host ran its hook.
     Hook(HookEvent),
+    /// The connection stays, and is sent `Reply::Wake` until `Reply::Done`.
+    Listen(Listening),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Listening {
+    /// For one pointer, which the host acts on at once.
+    Once,
+    /// For every pointer. The listener keeps one until the turn is over, and it can be recalled until then.
+    Always,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +41,25 @@ pub enum HookEvent {
     ConversationStarted,
     ToolFinished,
     TurnEnded,
+    /// The host has taken a prompt. Only the screen will tell when that turn is over.
+    Prompted,
+    /// These three are the host's state until it reports the next.
+    Working,
+    Blocked,
+    /// With how the last turn ended, if the host says.
+    Idle(Option<Outcome>),
+}
+
+/// How a turn ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Success,
+    /// `until` is in Unix seconds.
+    Limited {
+        until: Option<u64>,
+        resumes_by_itself: bool,
+    },
+    Failed(Failure),
 }
 
 /// What a command knows about who ran it.
@@ -62,6 +91,17 @@ pub struct HookOrigin {
     /// The host's name for the subagent whose event this is.
     pub subagent: Option<String>,
     pub tools: Option<ToolChange>,
+    /// Which of the host's processes sent it, for a host that runs several conversations side by side.
+    pub process: Option<String>,
+    pub start: Option<SessionStart>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SessionStart {
+    /// A conversation that has nothing to do with the agent's, unless it is the launch's first.
+    Beside,
+    /// One that takes the place of another.
+    Instead,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,6 +136,8 @@ pub struct Ack {
 pub struct OutputLimit {
     /// Of stdout and stderr together. `None` is no limit.
     pub bytes: Option<u32>,
+    /// For a host that also cuts output by its lines.
+    pub lines: Option<u32>,
     /// How long a command must stay alive after printing to a terminal, or the host loses the end.
     pub linger_ms: u32,
 }

@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::Global;
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
-use crate::host::{Hook, Hosts};
+use crate::host::{Hook, Hosts, OutcomeRules};
+use crate::setup::runs_only_pad_commands;
 use crate::store::Store;
 use crate::user_config::UserConfig;
 use crate::wake::pointer::pointer;
@@ -21,16 +22,18 @@ use crate::wake::pointer::pointer;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn run(host: &str, global: &Global) -> Result<ExitCode> {
-    let (hook, dir, (sender, receiver)) = (hook_of(host)?, global.dir.clone(), mpsc::channel());
-    std::thread::spawn(move || sender.send(report(&hook, dir)));
+    let ((hook, outcomes), dir, (sender, receiver)) = (tables_of(host)?, global.dir.clone(), mpsc::channel());
+    std::thread::spawn(move || sender.send(respond(&hook, outcomes.as_ref(), dir)));
     if let Ok(Some(answer)) = receiver.recv_timeout(PATIENCE) {
         let _ = writeln!(io::stdout(), "{answer}");
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn hook_of(host: &str) -> Result<Hook> {
-    let find = |hosts: Hosts| hosts.part(host, "hook", |host| host.hook.as_ref()).map(|(_, hook)| hook.clone());
+fn tables_of(host: &str) -> Result<(Hook, Option<OutcomeRules>)> {
+    let find = |hosts: Hosts| {
+        hosts.part(host, "hook", |host| host.hook.as_ref()).map(|(host, hook)| (hook.clone(), host.outcome.clone()))
+    };
     match UserConfig::hosts_with(host) {
         Ok(hosts) => find(hosts).map_err(Error::plain),
         // A slip in the config must not cut running agents off from their relays.
@@ -40,15 +43,27 @@ fn hook_of(host: &str) -> Result<Hook> {
 
 /// Tells the relay of the event, and returns what to print.
 /// Every failure is silence: the relay still has the wake, and types it when the turn ends.
-fn report(hook: &Hook, dir: Option<PathBuf>) -> Option<String> {
+fn respond(hook: &Hook, outcomes: Option<&OutcomeRules>, dir: Option<PathBuf>) -> Option<String> {
     // Read even outside `exec`, or the host would be writing to a closed pipe.
     let input = read_input()?;
-    let event = hook.event_in(&input);
-    let relay = OwnRelay::from_env()?.in_hook(hook.origin_in(&input), hook.conversation_in(&input));
+    if let Some((command, approval)) = hook.request_in(&input) {
+        return runs_only_pad_commands(command).then_some(approval);
+    }
+    let (event, relay) = (hook.event_in(&input, outcomes), relay_for(hook, &input)?);
     // Any other event still tells which conversation this is, and whose tools run.
     let report = event.map_or(Report::Asked { pad: None }, Report::Hook);
     let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, report).ok()?);
     (event == Some(HookEvent::ToolFinished) && !due.is_empty()).then(|| hook.answer(&input, &pointer(&due)))
+}
+
+/// The relay, as the hook of this host speaks to it.
+pub fn own_relay(host: &str) -> Result<Option<OwnRelay>> {
+    let (hook, _) = tables_of(host)?;
+    Ok(read_input().and_then(|input| relay_for(&hook, &input)))
+}
+
+fn relay_for(hook: &Hook, input: &Value) -> Option<OwnRelay> {
+    Some(OwnRelay::from_env()?.in_hook(hook.origin_in(input), hook.conversation_in(input)))
 }
 
 fn read_input() -> Option<Value> {

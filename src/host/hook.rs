@@ -1,8 +1,9 @@
 //! The `hook` table: what a host sends to `inbox --hook`, and what it takes back.
 
+use super::outcome::Conditions;
 use super::template::placeholders;
-use super::{fill, require};
-use scratchpad_proto::{HookEvent, HookOrigin, ToolChange};
+use super::{OutcomeRules, fill, require};
+use scratchpad_proto::{HookEvent, HookOrigin, SessionStart, ToolChange};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -16,10 +17,34 @@ pub struct Hook {
     #[serde(default)]
     delegating_tools: Vec<String>,
     /// How the host's settings name a hook that runs `{command}`.
+    #[serde(default = "bare_command")]
     entry: Value,
+    /// How they name a hook that runs `inbox --listen` in the background, and wakes the model with its output.
+    pub(super) listener: Option<Value>,
     #[serde(default)]
     input: InputFields,
     #[serde(default = "usual_output")]
+    output: Value,
+    approval: Option<Approval>,
+    neighbours: Option<Neighbours>,
+}
+
+/// For a host that can run other conversations beside the agent's, with the same hooks.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Neighbours {
+    /// The variable that tells a hook which of the host's processes runs it.
+    process_variable: String,
+    /// What the start of such a conversation looks like.
+    start: Conditions,
+}
+
+/// How the hook lets a pad command run without a dialog.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Approval {
+    /// The host's tool for shell commands.
+    tool: String,
     output: Value,
 }
 
@@ -29,8 +54,15 @@ enum Event {
     ConversationStarted,
     ToolStarted,
     ToolFinished,
+    /// The last of the calls that the model made together.
+    LastToolFinished,
     NoToolRunning,
     TurnEnded,
+    Prompted,
+    Working,
+    Blocked,
+    Idle,
+    ApprovalWanted,
 }
 
 /// JSON pointers into what the host sends.
@@ -56,8 +88,17 @@ impl Default for InputFields {
     }
 }
 
+fn bare_command() -> Value {
+    "{command}".into()
+}
+
 fn usual_output() -> Value {
     json!({ "hookSpecificOutput": { "hookEventName": "{event}", "additionalContext": "{pointer}" } })
+}
+
+/// JSON, or plain text for a string.
+fn printed(output: &Value) -> String {
+    output.as_str().map_or_else(|| output.to_string(), str::to_owned)
 }
 
 impl Hook {
@@ -75,18 +116,38 @@ impl Hook {
         self.events.contains_key(name)
     }
 
-    /// `None` also for an event that only tells whose tools run.
+    pub(super) fn reports_outcomes(&self) -> bool {
+        self.events.values().any(|event| *event == Event::Idle)
+    }
+
+    /// `None` also for an event that only tells whose tools run, or asks for an approval.
     pub fn event_named(&self, name: &str) -> Option<HookEvent> {
         match self.events.get(name)? {
             Event::ConversationStarted => Some(HookEvent::ConversationStarted),
-            Event::ToolFinished => Some(HookEvent::ToolFinished),
+            Event::ToolFinished | Event::LastToolFinished => Some(HookEvent::ToolFinished),
             Event::TurnEnded => Some(HookEvent::TurnEnded),
-            Event::ToolStarted | Event::NoToolRunning => None,
+            Event::Prompted => Some(HookEvent::Prompted),
+            Event::Working => Some(HookEvent::Working),
+            Event::Blocked => Some(HookEvent::Blocked),
+            Event::Idle => Some(HookEvent::Idle(None)),
+            Event::ToolStarted | Event::NoToolRunning | Event::ApprovalWanted => None,
         }
     }
 
-    pub fn event_in(&self, input: &Value) -> Option<HookEvent> {
-        self.event_named(input.pointer(&self.input.event)?.as_str()?)
+    pub fn event_in(&self, input: &Value, outcomes: Option<&OutcomeRules>) -> Option<HookEvent> {
+        let outcome = || Some(outcomes?.judge(std::iter::once(((), input.clone())))?.1);
+        match self.event_named(input.pointer(&self.input.event)?.as_str()?)? {
+            HookEvent::Idle(_) => Some(HookEvent::Idle(outcome())),
+            event => Some(event),
+        }
+    }
+
+    /// The shell command that the host asks about, and what to print if it may run.
+    pub fn request_in<'a>(&self, input: &'a Value) -> Option<(&'a str, String)> {
+        let (text, approval) = (|pointer| input.pointer(pointer)?.as_str(), self.approval.as_ref()?);
+        let asks = self.events.get(text(&self.input.event)?) == Some(&Event::ApprovalWanted);
+        (asks && text(&self.input.tool)? == approval.tool)
+            .then_some((text(&self.input.command)?, printed(&approval.output)))
     }
 
     pub fn conversation_in(&self, input: &Value) -> Option<String> {
@@ -103,21 +164,23 @@ impl Hook {
                 names_scratchpad: [tool, command].iter().any(|it| it.contains("scratchpad")),
             }),
             Event::ToolFinished => delegates.then_some(ToolChange::DelegationEnded),
-            Event::NoToolRunning | Event::TurnEnded => Some(ToolChange::AllEnded),
+            Event::LastToolFinished | Event::NoToolRunning | Event::TurnEnded => Some(ToolChange::AllEnded),
             // Compaction is such a start too, and comes in the middle of a turn.
             Event::ConversationStarted => None,
+            Event::Prompted | Event::Working | Event::Blocked | Event::Idle | Event::ApprovalWanted => None,
         });
         let subagent = input.pointer(&self.input.subagent).filter(|id| !id.is_null()).map(Value::to_string);
-        HookOrigin { subagent, tools }
+        let process = self.neighbours.as_ref().and_then(|it| std::env::var(&it.process_variable).ok());
+        let is_beside = self.neighbours.as_ref().is_some_and(|it| it.start.hold_for(input));
+        let start = if is_beside { SessionStart::Beside } else { SessionStart::Instead };
+        let start = (self.event_in(input) == Some(HookEvent::ConversationStarted)).then_some(start);
+        HookOrigin { subagent, tools, process, start }
     }
 
-    /// What to print so that the host shows `pointer` to its model: JSON, or plain text if the template is a string.
+    /// What to print so that the host shows `pointer` to its model.
     pub fn answer(&self, input: &Value, pointer: &str) -> String {
         let event = input.pointer(&self.input.event).cloned().unwrap_or_default();
-        match fill(&self.output, &[("{event}", event), ("{pointer}", pointer.into())]) {
-            Value::String(text) => text,
-            output => output.to_string(),
-        }
+        printed(&fill(&self.output, &[("{event}", event), ("{pointer}", pointer.into())]))
     }
 
     pub(super) fn check(&self, host: &str) -> Result<(), String> {
@@ -130,6 +193,10 @@ impl Hook {
         require(
             placeholders(&self.entry) == ["{command}"],
             "hook.entry must have one value that is exactly \"{command}\"",
+        )?;
+        require(
+            self.approval.is_some() == self.events.values().any(|event| *event == Event::ApprovalWanted),
+            "hook.approval goes together with an `approval_wanted` event",
         )?;
         let InputFields { event, conversation, subagent, tool, command } = &self.input;
         require(

@@ -2,7 +2,7 @@
 
 use super::load::built_in_file;
 use super::template::{placeholders, require_known};
-use super::{is_variable_name, require};
+use super::{HomePath, is_variable_name, require};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -18,7 +18,18 @@ pub struct Launch {
     /// Built-in files to write for the launch. `{files}` is their folder.
     files: Vec<String>,
     pub settings: Option<LaunchSettings>,
+    /// By the variable's name.
+    pub inline: BTreeMap<String, InlineSettings>,
     pub adapter: Option<Adapter>,
+}
+
+/// Additions to the lists of the settings that a host takes as JSON in a variable.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InlineSettings {
+    pub lists: BTreeMap<String, Vec<String>>,
+    /// A file whose lists of the same names the variable would replace, so that they must be carried over.
+    pub overrides: Option<HomePath>,
 }
 
 /// A JSON file for one launch. The operator's own, given in the same way, is merged into it.
@@ -48,6 +59,10 @@ impl Launch {
             self.environment.keys().all(|name| is_variable_name(name) && !name.starts_with("SCRATCHPAD_")),
             "launch.environment takes variables' bare names, and none that starts with SCRATCHPAD_",
         )?;
+        require(self.inline.keys().all(|name| is_variable_name(name)), "launch.inline takes variables' bare names")?;
+        for list in self.inline.values().flat_map(|settings| settings.lists.values()) {
+            require_known("launch.inline", list, &["{files}"])?;
+        }
         require_known("launch.arguments", &self.arguments, &["{folder}", "{files}"])?;
         require(
             self.files().count() == self.files.len(),
@@ -63,7 +78,7 @@ impl Launch {
         require(settings.contents.is_object(), "launch.settings.contents must be a table")?;
         match placeholders(&settings.contents).into_iter().find(|name| !["{variables}", "{folders}"].contains(name)) {
             Some(unknown) => Err(format!(
-                "launch.settings.contents has {unknown}; it takes {{variables}}, {{folders}} and, with a `hook` table, {{hook}}"
+                "launch.settings.contents has {unknown}; it takes {{variables}}, {{folders}} and, from a `hook` table, {{hook}} and {{listener}}"
             )),
             None => Ok(()),
         }

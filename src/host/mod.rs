@@ -1,5 +1,6 @@
 //! Known agents, as data.
 
+mod channel;
 mod hook;
 mod launch;
 mod load;
@@ -10,16 +11,19 @@ mod setup;
 mod status;
 mod template;
 
+pub use channel::NativeChannel;
 pub use hook::Hook;
-pub use launch::{Adapter, Launch, LaunchSettings};
+pub use launch::{Adapter, InlineSettings, Launch, LaunchSettings};
 pub use load::UserTable;
-pub use outcome::{Outcome, OutcomeRules};
-pub use resume::Resume;
+pub use outcome::OutcomeRules;
+pub use resume::{IdForm, Resume};
+pub use scratchpad_proto::Outcome;
 pub use setup::{RuleFile, Setup};
 pub use status::Signal;
 pub use template::{HomePath, fill};
 
 use crate::pad::time::duration;
+use crate::term::SubmitKey;
 use prompt::Prompt;
 use scratchpad_proto::OutputLimit;
 use serde::Deserialize;
@@ -47,10 +51,16 @@ pub struct Host {
     pub enter_delay: Duration,
     pub paste_limit: usize,
     pub mid_turn: bool,
+    pub submit_key: SubmitKey,
+    /// A status record with an id is a background job's, and says nothing of the turn.
+    pub background_records: bool,
+    pub channel: Option<NativeChannel>,
     /// No other agent's field looks like its prompt, so one sighting on the screen selects the table.
     pub distinctive: bool,
     /// How many bytes of a command's output reach the model. 0 is no limit.
     output_limit: u32,
+    /// How many lines of it do. 0 is no limit.
+    output_lines: u32,
     /// How long a command must outlive its output.
     #[serde(deserialize_with = "duration")]
     linger: Duration,
@@ -77,8 +87,12 @@ impl Default for Host {
             enter_delay: Duration::from_millis(60),
             paste_limit: 150,
             mid_turn: false,
+            submit_key: SubmitKey::default(),
+            background_records: false,
+            channel: None,
             distinctive: false,
             output_limit: 16_000,
+            output_lines: 0,
             linger: Duration::ZERO,
             launch: None,
             arguments: Arguments::default(),
@@ -102,6 +116,7 @@ impl Host {
     pub fn output_limit(&self) -> OutputLimit {
         OutputLimit {
             bytes: Some(self.output_limit).filter(|bytes| *bytes > 0),
+            lines: Some(self.output_lines).filter(|lines| *lines > 0),
             linger_ms: self.linger.as_millis() as u32,
         }
     }
@@ -137,7 +152,14 @@ impl Host {
         )?;
         require(self.paste_limit > 0, "paste_limit must be above 0")?;
         require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
+        require(!(1..200).contains(&self.output_lines), "output_lines must be at least 200, or 0 for no limit")?;
+        require(self.output_lines == 0 || self.output_limit > 0, "output_lines needs an `output_limit` above 0")?;
+        require(
+            self.hook.is_some() || !self.resume.as_ref().is_some_and(|resume| resume.announced),
+            "resume.announced needs a `hook` table, for the hook that announces",
+        )?;
         self.resume.iter().try_for_each(Resume::check)?;
+        self.channel.iter().try_for_each(NativeChannel::check)?;
         self.outcome.iter().try_for_each(OutcomeRules::check)?;
         self.hook.iter().try_for_each(|hook| hook.check(&self.name))?;
         self.launch.iter().try_for_each(Launch::check)?;

@@ -1,21 +1,10 @@
-//! How a turn ended, read from the records that a host appends to its conversation's file.
+//! How a turn ended, read from the records that a host appends to its conversation's file, or from its hook's input.
 
 use super::require;
-use scratchpad_proto::Failure;
+use scratchpad_proto::{Failure, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    Success,
-    /// `until` is in Unix seconds.
-    Limited {
-        until: Option<u64>,
-        resumes_by_itself: bool,
-    },
-    Failed(Failure),
-}
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,10 +46,10 @@ struct Reset {
 
 /// JSON pointers, each with a glob for its value. A value that is no string counts as its JSON text.
 #[derive(Clone, Debug, Default, Deserialize)]
-struct Conditions(BTreeMap<String, String>);
+pub(super) struct Conditions(BTreeMap<String, String>);
 
 impl Conditions {
-    fn hold_for(&self, record: &Value) -> bool {
+    pub(super) fn hold_for(&self, record: &Value) -> bool {
         self.0.iter().all(|(pointer, pattern)| {
             let text = record.pointer(pointer).map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
             text.is_some_and(|text| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(&text)))

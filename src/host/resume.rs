@@ -18,6 +18,36 @@ pub struct Resume {
     pub open_file: bool,
     /// Where the first line of a stored file names the conversation that it is part of, as a JSON pointer.
     pub root_id: Option<String>,
+    pub id: IdForm,
+    /// The hook says which conversation is the agent's.
+    pub announced: bool,
+    /// A plain word on its command line is no prompt, so a restart keeps it.
+    pub keeps_words: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IdForm {
+    #[default]
+    Uuid,
+    Word,
+}
+
+impl IdForm {
+    pub const UUID_LENGTH: usize = 36;
+    const LONGEST_WORD: usize = 128;
+
+    /// Ids come from the agent, and end up in a command line, a URL and a glob. None may read as an option or a path.
+    pub fn fits(self, text: &str) -> bool {
+        match self {
+            Self::Uuid => text.len() == Self::UUID_LENGTH && uuid::Uuid::try_parse(text).is_ok(),
+            Self::Word => {
+                text.len() <= Self::LONGEST_WORD
+                    && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+                    && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+            }
+        }
+    }
 }
 
 impl Resume {

@@ -6,12 +6,15 @@ use serde_json::Value;
 use std::path::PathBuf;
 
 /// A path that starts with `/`, `~` or `${NAME:-default}`, or else is relative to the working folder.
-#[derive(Clone, Debug, Deserialize)]
+/// The default may be such a path itself.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct HomePath {
     variable: Option<String>,
     /// What stands at the start unless that variable is set.
     start: String,
+    /// The same, where it has a variable of its own.
+    inner: Option<Box<HomePath>>,
     rest: String,
 }
 
@@ -22,12 +25,18 @@ impl TryFrom<String> for HomePath {
         let Some(reference) = text.strip_prefix("${") else {
             super::require(!text.starts_with('$'), &format!("write the start of {text:?} as ~ or ${{NAME:-default}}"))?;
             let (start, rest) = text.split_at(usize::from(text == "~" || text.starts_with("~/")));
-            return Ok(Self { variable: None, start: start.into(), rest: rest.into() });
+            return Ok(Self { variable: None, start: start.into(), inner: None, rest: rest.into() });
         };
-        let parts = reference.split_once('}').and_then(|(inside, rest)| Some((inside.split_once(":-")?, rest)));
+        let mut depth = 1;
+        let closes = |letter| {
+            depth += i32::from(letter == '{') - i32::from(letter == '}');
+            depth == 0
+        };
+        let parts = reference.split_once(closes).and_then(|(inside, rest)| Some((inside.split_once(":-")?, rest)));
         let ((name, default), rest) =
             parts.ok_or_else(|| format!("write the variable in {text:?} as ${{NAME:-default}}"))?;
-        Ok(Self { variable: Some(name.into()), start: default.into(), rest: rest.into() })
+        let inner = default.starts_with('$').then(|| Self::try_from(default.to_owned())).transpose()?.map(Box::new);
+        Ok(Self { variable: Some(name.into()), start: default.into(), inner, rest: rest.into() })
     }
 }
 
@@ -38,7 +47,7 @@ impl HomePath {
 
     /// As a glob, in which a `[` in the name of the user's home is only a character.
     pub fn pattern(&self) -> String {
-        let is_from_table = self.variable.as_deref().and_then(variable).is_none();
+        let is_from_table = self.variable.as_deref().and_then(variable).is_none() && self.inner.is_none();
         match self.start.strip_prefix('~').filter(|_| is_from_table) {
             Some(below_home) => glob::Pattern::escape(&expand("~")) + below_home + &self.rest,
             None if is_from_table => self.start.clone() + &self.rest,
@@ -53,11 +62,14 @@ impl HomePath {
 
     /// Whether it means the same in every working folder.
     pub(super) fn is_anchored(&self) -> bool {
-        self.start.starts_with(['~', '/']) || self.start.is_empty() && self.rest.starts_with('/')
+        self.inner.as_deref().is_some_and(Self::is_anchored)
+            || self.start.starts_with(['~', '/'])
+            || self.start.is_empty() && self.rest.starts_with('/')
     }
 
     fn expanded_start(&self) -> String {
-        expand(&self.variable.as_deref().and_then(variable).unwrap_or_else(|| self.start.clone()))
+        let default = || self.inner.as_ref().map_or(self.start.clone(), |inner| inner.path().to_string_lossy().into());
+        expand(&self.variable.as_deref().and_then(variable).unwrap_or_else(default))
     }
 }
 

@@ -85,3 +85,8 @@ pub(super) fn room(limit: usize, reads_to_come: usize) -> usize {
         n => limit / 5 / (n * (n + 1)),
     }
 }
+
+/// The most lines that a section is printed on: its own, its heading's and the blank ones around them.
+pub(super) fn lines_of(section: &Section) -> usize {
+    memchr::memchr_iter(b'\n', &section.content).count() + 6
+}

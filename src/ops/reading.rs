@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use scratchpad_proto::Ack;
 
-use super::page::{Filters, room};
+use super::page::{Filters, lines_of, room};
 use super::{Continuation, Identity, Medium, Ops, Page, Reader, Remark};
 use crate::error::Result;
-use crate::pad::{Author, PadRef, Seen};
+use crate::pad::{Author, PadRef, Section, Seen};
 use crate::store::{
     GetRequest, GetResult, ReadRequest, ReadResult, Sections, Shown, TasksRequest, TasksResult, Wait, WaitRequest,
     WaitResult,
@@ -120,7 +120,9 @@ impl Reading {
         reads_to_come: usize,
         medium: &impl Medium,
     ) -> Result<Page<T>> {
-        let (sections, size) = (sections_of(&mut result), |section: &_| medium.size(section));
+        let line_size = self.line_size();
+        let size = |section: &Section| medium.size(section).max(line_size * lines_of(section));
+        let sections = sections_of(&mut result);
         let (reader, mut continuation, mut overflows) = (self.reader(sections), None, false);
         match self.limit() {
             Some(limit) if self.cuts(medium) => {
@@ -142,6 +144,12 @@ impl Reading {
 
     fn limit(&self) -> Option<usize> {
         self.who.ack().map_or(Some(ASSUMED_LIMIT), |ack| ack.output.bytes.map(|bytes| bytes as usize))
+    }
+
+    /// The share of the limit that even an empty line takes, so that what fits the host's bytes fits its lines too.
+    fn line_size(&self) -> usize {
+        let limits = self.who.ack().and_then(|ack| ack.output.bytes.zip(ack.output.lines));
+        limits.map_or(0, |(bytes, lines)| bytes.div_ceil(lines.max(1)) as usize)
     }
 
     fn cuts(&self, medium: &impl Medium) -> bool {

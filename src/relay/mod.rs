@@ -3,6 +3,7 @@
 //! Each part owns its descriptors and knows none of the others. `router.rs` carries events between them.
 #![forbid(unsafe_code)]
 
+mod announcements;
 mod child;
 pub mod detach;
 mod errands;
@@ -11,6 +12,7 @@ mod frontend;
 mod identity;
 mod launch;
 mod log;
+mod neighbours;
 mod parts;
 mod port;
 pub mod probe;

@@ -49,7 +49,8 @@ fn after_double_quotes(inside: &str) -> Option<&str> {
 /// Its delimiter must be quoted, or the shell expands its text. It must end the line, too.
 fn read_here_document(text: &str) -> Option<()> {
     let (opening, body) = text.split_once('\n')?;
-    let name = ['\'', '"'].iter().find_map(|quote| opening.trim_matches(' ').strip_prefix(*quote)?.strip_suffix(*quote))?;
+    let name =
+        ['\'', '"'].iter().find_map(|quote| opening.trim_matches(' ').strip_prefix(*quote)?.strip_suffix(*quote))?;
     let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let mut from_its_end = body.split('\n').skip_while(|line| *line != name);
     (is_name && from_its_end.next().is_some() && from_its_end.next().is_none()).then_some(())

@@ -104,6 +104,10 @@ impl View {
         self.observe(now);
     }
 
+    pub fn hook_told(&mut self, state: &str, now: Instant) {
+        self.screen.tell_state(state, now);
+    }
+
     pub fn hook_ended_turn(&mut self, now: Instant) {
         self.turn_ended_at = Some(now);
     }

@@ -1,7 +1,7 @@
 //! Finds a host's conversations on disk. Every look-up here blocks, so none belongs in the relay's loop.
 
-use super::resume::{ID, UUID_LENGTH, is_id};
-use crate::host::Resume;
+use super::resume::ID;
+use crate::host::{IdForm, Resume};
 use crate::sys::peer;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -24,6 +24,7 @@ pub enum Owner {
 pub struct Conversations {
     /// The glob for a conversation's file, with its placeholders.
     stored: Option<String>,
+    id: IdForm,
     keeps_file_open: bool,
     root_pointer: Option<String>,
 }
@@ -31,7 +32,7 @@ pub struct Conversations {
 impl Conversations {
     pub(super) fn of(resume: &Resume) -> Self {
         let stored = resume.stored.as_ref().map(|stored| stored.pattern());
-        Self { stored, keeps_file_open: resume.open_file, root_pointer: resume.root_id.clone() }
+        Self { stored, id: resume.id, keeps_file_open: resume.open_file, root_pointer: resume.root_id.clone() }
     }
 
     /// The conversation whose file the agent has open and wrote last. `None` at once for a host that keeps none open.
@@ -43,7 +44,7 @@ impl Conversations {
     /// A subagent has an id and a file of its own, and cannot be resumed by itself.
     /// With `agent_pid`, a conversation is a nested agent's if the agent has only others open.
     pub fn owner_of(&self, id: &str, agent_pid: Option<i32>) -> Owner {
-        if !is_id(id) {
+        if !self.id.fits(id) {
             return Owner::Agent(None);
         }
         let file = self.root_pointer.as_ref().and_then(|_| self.stored_file(id));
@@ -76,12 +77,12 @@ impl Conversations {
 
     fn conversation_of(&self, file: &Path) -> Option<String> {
         let stem = file.file_stem()?.to_str()?;
-        let own = stem.get(stem.len().checked_sub(UUID_LENGTH)?..).filter(|id| is_id(id));
+        let own = stem.get(stem.len().checked_sub(IdForm::UUID_LENGTH)?..).filter(|id| IdForm::Uuid.fits(id));
         self.root_in(file).or(own.map(str::to_owned))
     }
 
     pub fn stored_file(&self, id: &str) -> Option<PathBuf> {
-        glob::glob(&self.pattern(id).filter(|_| is_id(id))?).ok()?.flatten().next()
+        glob::glob(&self.pattern(id).filter(|_| self.id.fits(id))?).ok()?.flatten().next()
     }
 
     /// A host saves nothing until the first message, and refuses to resume what it has not saved.
@@ -97,6 +98,6 @@ impl Conversations {
         let pointer = self.root_pointer.as_ref()?;
         let line = BufReader::new(File::open(file).ok()?.take(LONGEST_FIRST_LINE)).lines().next()?.ok()?;
         let first: serde_json::Value = serde_json::from_str(&line).ok()?;
-        first.pointer(pointer)?.as_str().filter(|id| is_id(id)).map(str::to_owned)
+        first.pointer(pointer)?.as_str().filter(|id| self.id.fits(id)).map(str::to_owned)
     }
 }

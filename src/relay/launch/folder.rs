@@ -1,8 +1,10 @@
-//! A folder for one launch's files, outside the store and so out of a sandboxed agent's reach.
+//! Where a launch's files go: outside the store and so out of a sandboxed agent's reach.
 
 use crate::error::{Error, Result};
+use crate::store::locate::state_dir;
 use crate::sys::fatal;
 use crate::sys::user_dirs;
+use sha2::{Digest, Sha256};
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
@@ -13,11 +15,7 @@ pub struct LaunchFolder(PathBuf);
 
 impl LaunchFolder {
     pub fn of(relay_id: &str) -> Self {
-        Self(crate::store::locate::state_dir().join("run").join(relay_id))
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
+        Self(state_dir().join("run").join(relay_id))
     }
 
     pub fn write(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
@@ -34,9 +32,7 @@ impl LaunchFolder {
         let path = self.0.join(name);
         fatal::remove([path.clone(), self.0.clone()]);
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.0).and_then(|()| make(&path));
-        made.map_err(|error| {
-            Error::io(format!("cannot write {}; set XDG_STATE_HOME to a writable folder", path.display()), error)
-        })?;
+        made.map_err(|error| cannot_write(&path, error))?;
         Ok(path)
     }
 }
@@ -45,4 +41,26 @@ impl Drop for LaunchFolder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
     }
+}
+
+/// Writes built-in files, each a name and its contents, and returns their folder.
+///
+/// It outlives the launch, because a server that the agent started may look for them later. It is named after what it
+/// holds, so launches share it and no version changes another's.
+pub fn unpack(files: &[(&str, &[u8])]) -> Result<PathBuf> {
+    let digest =
+        files.iter().fold(Sha256::new(), |sum, (name, contents)| sum.chain_update(name).chain_update(contents));
+    let folder = state_dir().join("plugins").join(hex::encode(&digest.finalize()[..8]));
+    for (name, contents) in files {
+        let path = folder.join(name);
+        // A running agent reloads a plugin whose file is touched.
+        if !fs::read(&path).is_ok_and(|present| present == *contents) {
+            user_dirs::write_private(&path, contents).map_err(|error| cannot_write(&path, error))?;
+        }
+    }
+    Ok(folder)
+}
+
+fn cannot_write(path: &Path, cause: io::Error) -> Error {
+    Error::io(format!("cannot write {}; set XDG_STATE_HOME to a writable folder", path.display()), cause)
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod codex;
 mod conversations;
 mod folder;
+mod inline;
 mod resume;
 mod settings;
 
@@ -12,7 +13,7 @@ pub use folder::LaunchFolder;
 
 use crate::control::{CONVERSATION_VARIABLE, HOST_VARIABLES, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
-use crate::host::{Adapter, Host, Hosts, Launch, Resume};
+use crate::host::{Adapter, Host, Hosts, Launch, NativeChannel, Resume};
 use crate::setup::Installer;
 use crate::store::Store;
 use arguments::Argument;
@@ -39,6 +40,8 @@ struct Additions {
     shown: Vec<String>,
     notes: Vec<String>,
     environment: Vec<(String, String)>,
+    /// The host's native channel works with these arguments.
+    has_channel: bool,
 }
 
 /// How a launch treats conversations.
@@ -116,6 +119,26 @@ impl Launcher {
         self.resume().map(Conversations::of)
     }
 
+    /// The native channel of the latest launch.
+    pub fn channel(&self) -> Option<&NativeChannel> {
+        self.host.as_ref()?.channel.as_ref().filter(|_| self.additions.has_channel)
+    }
+
+    /// Whether the channel is a command, and has the conversation's id if it needs one.
+    pub fn can_run_channel(&self) -> bool {
+        let can_fill = |word: &String| self.conversation.is_some() || !word.contains(resume::ID);
+        self.channel().is_some_and(|channel| !channel.arguments.is_empty() && channel.arguments.iter().all(can_fill))
+    }
+
+    /// The command that hands `line` to such a channel.
+    pub fn channel_command(&self, line: &str) -> Option<Vec<String>> {
+        let (channel, id) =
+            (self.channel().filter(|_| self.can_run_channel())?, self.conversation().unwrap_or_default());
+        let program = &self.words[..=self.host.as_ref()?.program_index_in(&self.words)];
+        let filled = channel.arguments.iter().map(|word| word.replace(resume::ID, id).replace("{line}", line));
+        Some(program.iter().cloned().chain(filled).collect())
+    }
+
     /// A warning, if the host on the screen needs launch arguments and runs without them.
     pub fn missing_additions(&self, seen: &Host) -> Option<String> {
         let lacks =
@@ -139,6 +162,8 @@ impl Launcher {
         if let Some(host) = self.host.clone() {
             let mut arguments =
                 arguments::split(&words.split_off(host.program_index_in(&self.words) + 1), &host.arguments);
+            let works = |channel: &NativeChannel| channel.enabled && !arguments.iter().any(|it| it.is(&channel.unless));
+            self.additions.has_channel = !self.plain && host.channel.as_ref().is_some_and(works);
             if let Some(resume) = &host.resume {
                 self.choose_conversation(&mut arguments, resume, start);
             }
@@ -165,10 +190,8 @@ impl Launcher {
 
     fn add(&mut self, launch: &Launch, arguments: &mut Vec<Argument>) -> Result<()> {
         let Self { access, additions, .. } = self;
-        for (name, contents) in launch.files() {
-            access.folder.write(name, contents)?;
-        }
-        let with_files = |text: &String| text.replace(FILES, &access.folder.path().to_string_lossy());
+        let files = folder::unpack(&launch.files().collect::<Vec<_>>())?;
+        let with_files = |text: &String| text.replace(FILES, &files.to_string_lossy());
         if !launch.arguments.is_empty() && !arguments.iter().any(|argument| argument.is(&launch.unless)) {
             let per_folder = |word: &String| match word.contains(FOLDER) {
                 true => access.writable.iter().map(|folder| word.replace(FOLDER, &folder.to_string_lossy())).collect(),
@@ -179,8 +202,11 @@ impl Launcher {
             arguments.insert(0, Argument::Option(words));
         }
         // A value may be a key, so only the name is shown.
-        additions.shown.extend(launch.environment.keys().map(|name| format!("{name}=…")));
+        additions.shown.extend(launch.environment.keys().chain(launch.inline.keys()).map(|name| format!("{name}=…")));
         additions.environment.extend(launch.environment.iter().map(|(name, value)| (name.clone(), with_files(value))));
+        for (name, table) in &launch.inline {
+            additions.environment.push((name.clone(), inline::value(name, table, &with_files)?));
+        }
         match launch.adapter {
             Some(Adapter::Codex) => codex::add(arguments, access, additions),
             None => {}

@@ -4,12 +4,6 @@ use super::arguments::{Argument, last_value};
 use crate::host::Resume;
 
 pub const ID: &str = "{id}";
-pub const UUID_LENGTH: usize = 36;
-
-/// Ids come from the agent and end up in a command line, so nothing but a UUID is one.
-pub fn is_id(text: &str) -> bool {
-    text.len() == UUID_LENGTH && uuid::Uuid::try_parse(text).is_ok()
-}
 
 fn fill(template: &[String], id: &str) -> Argument {
     Argument::Option(template.iter().map(|word| word.replace(ID, id)).collect())
@@ -27,7 +21,7 @@ pub fn named_in(arguments: &[Argument], resume: &Resume) -> Option<String> {
     let forks = arguments.iter().any(|argument| argument.is(&resume.forks));
     last_value(arguments, &resume.replaces)
         .or_else(after_subcommand)
-        .filter(|id| is_id(id) && !forks)
+        .filter(|id| resume.id.fits(id) && !forks)
         .map(str::to_owned)
 }
 
@@ -43,8 +37,9 @@ pub fn name_new(arguments: &mut Vec<Argument>, resume: &Resume) -> Option<(Strin
 
 /// Drops what would send the initial prompt again or pick another conversation, and names `id` if there is one.
 pub fn continue_with(arguments: &mut Vec<Argument>, resume: &Resume, id: Option<&str>) {
-    arguments.retain(|argument| {
-        matches!(argument, Argument::Option(_)) && !argument.is(&resume.replaces) && !argument.is(&resume.prompts)
+    arguments.retain(|argument| match argument {
+        Argument::Option(_) => !argument.is(&resume.replaces) && !argument.is(&resume.prompts),
+        Argument::Word(_) | Argument::Rest(_) => resume.keeps_words,
     });
     arguments.splice(0..0, id.map(|id| fill(&resume.arguments, id)));
 }

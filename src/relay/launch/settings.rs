@@ -43,7 +43,7 @@ fn read(way_in: &str, given: &str) -> Result<Value> {
     })
 }
 
-fn merge(theirs: &mut Value, ours: Value) {
+pub fn merge(theirs: &mut Value, ours: Value) {
     match (theirs, ours) {
         (Value::Object(theirs), Value::Object(ours)) => {
             ours.into_iter().for_each(|(key, value)| merge(theirs.entry(key).or_insert(Value::Null), value));

@@ -200,6 +200,11 @@ impl Screen {
         self.model.term.mode().contains(TermMode::ALT_SCREEN)
     }
 
+    /// A state that the agent has reported by other means than its output.
+    pub fn tell_state(&mut self, state: &str, now: Instant) {
+        self.signals.tell(state, now);
+    }
+
     pub fn signals(&self) -> &Signals {
         &self.signals
     }

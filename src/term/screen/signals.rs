@@ -18,6 +18,9 @@ pub struct Signals {
     title: String,
     /// By id.
     records: BTreeMap<String, Record>,
+    /// The records come from the agent's hook, which knows better than its output.
+    is_told: bool,
+    has_written_status: bool,
     status_changed: Option<Instant>,
     queried: bool,
 }
@@ -27,8 +30,21 @@ impl Signals {
         match payload.split_once(';') {
             Some(("0" | "2", text)) => self.title = text.replace(char::is_control, ""),
             Some(("7501", "?")) => self.queried = true,
-            Some(("7501", fields)) if self.update(fields) => self.status_changed = Some(now),
+            Some(("7501", fields)) => {
+                self.has_written_status = true;
+                if !self.is_told && self.update(fields) {
+                    self.status_changed = Some(now);
+                }
+            }
             _ => {}
+        }
+    }
+
+    pub(super) fn tell(&mut self, state: &str, now: Instant) {
+        self.is_told = true;
+        self.records.retain(|id, _| id.is_empty());
+        if self.update(&format!("state={state}")) {
+            self.status_changed = Some(now);
         }
     }
 
@@ -60,6 +76,11 @@ impl Signals {
     /// Each record's id, which is empty for the program's own, its state, such as `blocked`, and its kind.
     pub fn states(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         self.records.iter().map(|(id, record)| (id.as_str(), record.state.as_str(), record.kind.as_str()))
+    }
+
+    /// Whether its own output has had a record, whatever its hook says.
+    pub fn has_written_status(&self) -> bool {
+        self.has_written_status
     }
 
     pub fn status_changed(&self) -> Option<Instant> {

@@ -14,6 +14,8 @@ function watch({ data, ui }) {
   // By session: how its last turn ended, or that it has not. This changes in one step, so no end is reported without its error.
   const [turns, setTurns] = createSignal({});
   const stop = data.listen(({ details: { type, data: event } }) => {
+    // A turn may have ended unseen while the server was away.
+    if (type === "server.connected") setTurns({});
     if (!type.startsWith("session.execution.")) return;
     const turn = { isRunning: type.endsWith(".started"), error: event.error && describe(event.error) };
     setTurns({ ...turns(), [event.sessionID]: turn });
