@@ -173,7 +173,7 @@ impl Hook {
         let process = self.neighbours.as_ref().and_then(|it| std::env::var(&it.process_variable).ok());
         let is_beside = self.neighbours.as_ref().is_some_and(|it| it.start.hold_for(input));
         let start = if is_beside { SessionStart::Beside } else { SessionStart::Instead };
-        let start = (self.event_in(input) == Some(HookEvent::ConversationStarted)).then_some(start);
+        let start = (self.event_in(input, None) == Some(HookEvent::ConversationStarted)).then_some(start);
         HookOrigin { subagent, tools, process, start }
     }
 
