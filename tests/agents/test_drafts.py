@@ -100,10 +100,7 @@ def test_a_pause_in_streamed_text_is_not_cut_off(lab: Lab) -> None:
     terminal = lab.start()
     terminal.submit("go ahead")
     terminal.expect("first line")
-    # Claude reports no turn, and queues a line that is typed during one.
-    secret = lab.post_and_see_it_held() if lab.host.name == "codex" else lab.post()
-    if lab.host.name == "claude":
-        until(lambda: "Enter 1" in lab.log(), "the nudge being queued")
+    secret = lab.post_and_see_it_held()
     resume.set()
     lab.await_delivery(secret, 0)
     assert "and the finale" in lab.model.requests[-1]
@@ -111,7 +108,6 @@ def test_a_pause_in_streamed_text_is_not_cut_off(lab: Lab) -> None:
 
 @pytest.mark.hosts("claude")
 def test_a_ticking_status_line_does_not_starve_wakes(lab: Lab) -> None:
-    lab.configure('timings.mid_turn = "1h"')
     lab.set_setting("statusLine", {"type": "command", "command": "date +tick-%s", "refreshInterval": 1})
     terminal = lab.start()
     terminal.expect(r"tick-\d+")

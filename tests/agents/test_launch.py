@@ -55,8 +55,7 @@ def test_two_instances_stay_apart_after_the_agents_view(lab: Lab) -> None:
 
 @pytest.mark.crowd(2)
 @pytest.mark.hosts("claude")
-def test_a_wake_goes_to_whichever_session_the_agents_view_opened(lab: Lab) -> None:
-    """The documented limit: the prompt of another session cannot be told from the agent's own."""
+def test_a_wake_does_not_go_to_another_launchs_session_that_the_agents_view_opened(lab: Lab) -> None:
     other, own = lab.start(join=False), lab.start(join=False)
     for terminal, topic in [(other, "other-topic"), (own, "own-topic")]:
         terminal.submit(topic)
@@ -77,8 +76,8 @@ def test_a_wake_goes_to_whichever_session_the_agents_view_opened(lab: Lab) -> No
     until(lambda: own.shows("❯ other-topic") and not own.shows("new session"), "the other session")
 
     lab.await_read(lab.post())
-    assert "other-topic" in lab.model.requests[-1]
-    assert lab.relay()["watching"][0]["unread"], "its own relay must go on counting the post as unread"
+    assert "own-topic" in lab.model.requests[-1]
+    assert not lab.relay()["watching"][0]["unread"]
 
 
 @pytest.mark.hosts("claude")

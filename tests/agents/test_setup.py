@@ -133,7 +133,6 @@ def test_an_approval_runs_nothing_but_a_pad_command(asking_lab: Lab, kind: str) 
 
 def test_a_long_turn_hears_once_between_tool_calls(asking_lab: Lab) -> None:
     lab, posted = asking_lab, threading.Event()
-    lab.configure('timings.mid_turn = "1h"')
     lab.set_up()
     lab.model.script["go ahead"] = [Run("echo one"), Run("echo two", gate=posted), Run("echo three"), Run("echo four")]
     terminal = lab.start()

@@ -7,6 +7,7 @@
 mod support;
 
 mod alerts;
+mod channels;
 mod detached;
 mod diagnostics;
 mod dialogs;

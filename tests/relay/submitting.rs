@@ -195,6 +195,7 @@ fn a_turn_is_not_cancelled_and_one_wake_follows_it() {
 fn a_host_that_queues_input_is_nudged_during_a_long_turn() {
     let scene = Scene::new(Layout::Claude);
     scene.home.set("timings.rest", "1h");
+    scene.home.set("hosts.claude.mid_turn", true);
     scene.home.set("timings.mid_turn", "300ms");
     let scene = scene.launch("");
     scene.agent.tell([Turn(true)]);

@@ -237,9 +237,7 @@ fn the_status_query_is_answered_once_and_ahead_of_the_terminals_other_answers() 
 
 #[test]
 fn the_hook_ends_a_turn_that_the_host_goes_on_reporting() {
-    let scene = Scene::new(Layout::Claude);
-    scene.home.set("timings.mid_turn", "1h");
-    let scene = scene.launch("");
+    let scene = Scene::running(Layout::Claude);
     scene.agent.tell([Write("\x1b]7501;state=working\x07".into())]);
     scene.post();
     scene.await_hold("busy");
