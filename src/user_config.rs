@@ -35,7 +35,7 @@ impl UserConfig {
         let mut tables = host_files(|_| true)?;
         tables.extend(UserTable::all_in(file.hosts, &path.to_string_lossy()).map_err(Error::plain)?);
         let hosts = Hosts::with(tables).map_err(Error::plain)?;
-        let policy = Policy { timings: file.timings, budget: file.brake, prodding: file.prod };
+        let policy = Policy { timings: file.timings, budget: file.brake, prodding: file.prod, on_demand: None };
         Ok(Self { notify_command: file.notify_command, policy, hosts })
     }
 

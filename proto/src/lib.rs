@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod brief;
 mod fleet;
 mod frame;
 mod message;
@@ -10,6 +11,7 @@ mod state;
 mod status;
 mod voucher;
 
+pub use brief::{Brief, SealedBrief};
 pub use fleet::{Board, BoardTask, Life, Update};
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
 pub use message::{NativeWake, Order, Ranges, Reply, Request, Size};

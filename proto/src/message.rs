@@ -28,6 +28,8 @@ pub enum Order {
     Release,
     Restart,
     Stop,
+    /// `up` has copied a new role.
+    LoadBrief,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

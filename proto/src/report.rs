@@ -1,6 +1,6 @@
 //! What a command that runs under a relay tells it, and what the relay answers.
 
-use crate::{Failure, Ranges};
+use crate::{Failure, Ranges, SealedBrief};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub enum Report {
     Hook(HookEvent),
     /// The connection stays, and is sent `Reply::Wake` until `Reply::Done`.
     Listen(Listening),
+    /// Asks for the brief, due or not.
+    Whoami,
+    /// The brief has been passed on to the agent.
+    Briefed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +133,8 @@ pub struct Ack {
     pub unread: Ranges,
     pub due: Vec<Due>,
     pub output: OutputLimit,
+    /// While the agent has to be told who it is.
+    pub brief: Option<Box<SealedBrief>>,
 }
 
 /// How much of a command's output the agent's host passes on to its model.

@@ -113,6 +113,8 @@ pub struct MemberView {
     pub author: String,
     /// The sections that wake it, with their authors.
     pub waking: Vec<(u32, String)>,
+    /// The last of those that asks something of this name in particular.
+    pub summons: Option<u32>,
     pub assignments: Vec<Assignment>,
     /// It opened a task that others have not finished.
     pub has_delegated: bool,

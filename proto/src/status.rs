@@ -15,6 +15,8 @@ pub struct Status {
     /// What the relay added to the command, secrets left out.
     pub additions: Vec<String>,
     pub detached: bool,
+    /// The agent is started when something is addressed to it.
+    pub on_demand: bool,
     /// The agent has a terminal that someone may be watching.
     pub attended: bool,
     pub agent: AgentState,

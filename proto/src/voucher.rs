@@ -28,9 +28,13 @@ impl Vouched {
     }
 
     fn mac(&self, secret: &str) -> Hmac<Sha256> {
-        let mac = Hmac::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
-        Mac::chain_update(mac, to_payload(&(&self.report, &self.origin, self.ts, self.nonce)))
+        mac_of(secret, &(&self.report, &self.origin, self.ts, self.nonce))
     }
+}
+
+pub(crate) fn mac_of(secret: &str, message: &impl Serialize) -> Hmac<Sha256> {
+    let mac = Hmac::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
+    Mac::chain_update(mac, to_payload(message))
 }
 
 #[cfg(test)]

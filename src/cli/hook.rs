@@ -1,4 +1,4 @@
-//! `inbox --hook HOST`: tells an agent of unread sections between tool calls, and the relay of its conversation.
+//! `inbox --hook HOST`: tells an agent who it is and what is unread, and the relay of its conversation.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use scratchpad_proto::{HookEvent, Report};
 use serde_json::Value;
 
 use super::Global;
+use crate::control::brief::introduction;
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
 use crate::host::{Hook, Hosts, OutcomeRules};
@@ -52,8 +53,15 @@ fn respond(hook: &Hook, outcomes: Option<&OutcomeRules>, dir: Option<PathBuf>) -
     let (event, relay) = (hook.event_in(&input, outcomes), relay_for(hook, &input)?);
     // Any other event still tells which conversation this is, and whose tools run.
     let report = event.map_or(Report::Asked { pad: None }, Report::Hook);
-    let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, report).ok()?);
-    (event == Some(HookEvent::ToolFinished) && !due.is_empty()).then(|| hook.answer(&input, &pointer(&due)))
+    let store = Store::existing(dir.as_deref())?;
+    let ack = relay.tell(&store, report).ok()?;
+    let is_heard = event == Some(HookEvent::ToolFinished)
+        || event == Some(HookEvent::ConversationStarted) && hook.start_adds_context;
+    let brief = ack.brief.as_ref().filter(|_| is_heard && relay.tell(&store, Report::Briefed).is_ok());
+    let due = Some(control::due_in(&ack)).filter(|due| !due.is_empty());
+    let texts: Vec<_> =
+        brief.map(|it| introduction(&it.brief)).into_iter().chain(due.map(|due| pointer(&due))).collect();
+    (!texts.is_empty()).then(|| hook.answer(&input, &texts.join("\n")))
 }
 
 /// The relay, as the hook of this host speaks to it.

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod attached;
+pub mod brief;
 mod connection;
 pub mod due;
 pub mod events;

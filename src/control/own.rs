@@ -84,7 +84,10 @@ impl OwnRelay {
             }),
         };
         match reply? {
-            Reply::Ack(ack) => Ok(ack),
+            Reply::Ack(mut ack) => {
+                ack.brief.take_if(|brief| !brief.is_sealed_with(&self.secret));
+                Ok(ack)
+            }
             _ => Err(unexpected_answer()),
         }
     }

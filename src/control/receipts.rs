@@ -98,7 +98,8 @@ impl<'a> Audience<'a> {
     pub fn receipts(&self, post: &Addressed) -> Vec<Receipt> {
         let mut names = post.recipients.clone();
         if post.broadcast {
-            let relayed = self.relayed.iter().filter_map(|(membership, _)| membership.author.parse().ok());
+            let awake = self.relayed.iter().filter(|(_, status)| status.agent != AgentState::Dormant);
+            let relayed = awake.filter_map(|(membership, _)| membership.author.parse().ok());
             // Someone who looked in once long ago is not waited for.
             let readers =
                 self.marks.iter().filter(|(name, mark)| mark.shown.contains(post.section) || self.is_waiting(name));
@@ -121,7 +122,7 @@ impl<'a> Audience<'a> {
         let receipt = |(recipient, standing): (Author, _)| {
             let has_read = later.get(&recipient).is_some_and(|mark| mark.shown.contains(post.section));
             let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
-            let unable = self.unable(&recipient);
+            let unable = self.unable(&recipient, post.section);
             let (reason, agent) = (unable.map(words::state).or(reason), unable.map(|it| it.agent));
             Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent }
         };
@@ -129,11 +130,13 @@ impl<'a> Audience<'a> {
     }
 
     /// The status of the recipient's relay, if it has any and none of them has an agent that can work.
-    fn unable(&self, recipient: &Author) -> Option<&Status> {
-        let mut relays =
-            self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str()).map(|(_, status)| status);
-        let is_unable = |it: &Status| matches!(it.agent, AgentState::Limited | AgentState::Failed | AgentState::Exited);
-        relays.clone().all(is_unable).then(|| relays.next())?
+    fn unable(&self, recipient: &Author, section: SectionNo) -> Option<&Status> {
+        let mut relays = self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str());
+        let is_unable = |(membership, status): &(Membership, Status)| match status.agent {
+            AgentState::Exited => !may_start(membership, status, section),
+            agent => matches!(agent, AgentState::Limited | AgentState::Failed),
+        };
+        relays.clone().all(is_unable).then(|| Some(&relays.next()?.1))?
     }
 
     fn channel(&self, recipient: &Author, section: SectionNo) -> Option<Channel> {
@@ -166,12 +169,19 @@ impl<'a> Audience<'a> {
     }
 }
 
+/// Whether its relay has yet to see a section that may start its agent.
+fn may_start(membership: &Membership, status: &Status, section: SectionNo) -> bool {
+    status.on_demand && membership.last < section
+}
+
 fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -> (ReceiptState, Option<String>) {
     let because = |state, reason: &str| {
         (state, Some(words::hold(status).filter(|_| state != ReceiptState::NotListening).unwrap_or(reason.into())))
     };
     match membership.state {
-        _ if status.agent == AgentState::Exited => because(ReceiptState::NotListening, "its agent has exited"),
+        _ if status.agent == AgentState::Exited && !may_start(membership, status, section) => {
+            because(ReceiptState::NotListening, "its agent has exited")
+        }
         PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
         _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
         _ if !Seen::from(&membership.unread[..]).contains(section) => {
@@ -181,6 +191,9 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
                 }
                 false => because(ReceiptState::NotListening, "its relay does not wake it for this section"),
             }
+        }
+        _ if status.agent == AgentState::Dormant => {
+            because(ReceiptState::Held, "it is dormant, and reads this once a task or a message to it starts it")
         }
         PadState::Submitted => (ReceiptState::Submitted, Some("the agent took the nudge and has not read yet".into())),
         PadState::Unconfirmed if membership.latest_wake.as_ref().is_some_and(|it| it.channel == Channel::Native) => {

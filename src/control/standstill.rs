@@ -22,7 +22,10 @@ pub fn witness<'a>(relays: &'a [Status], pads: &[String]) -> Option<&'a Status> 
         is_resting && tasks.all(|task| matches!(task.state, TaskState::Waiting | TaskState::Blocked))
     };
     let has_work = |relay: &Status| relay.memberships.iter().any(|it| !it.tasks.is_empty() || !it.unread.is_empty());
-    let is_gone = |relay: &Status| relay.agent == AgentState::Exited && !has_work(relay);
+    let is_gone = |relay: &Status| match relay.agent {
+        AgentState::Dormant => !relay.wake_pending,
+        agent => agent == AgentState::Exited && !has_work(relay),
+    };
     let present = team.filter(|relay| !is_gone(relay));
     present.clone().all(only_waits).then(|| present.max_by_key(|relay| (relay.agent_since, relay.pid)))?
 }

@@ -25,6 +25,12 @@ pub struct Hook {
     input: InputFields,
     #[serde(default = "usual_output")]
     output: Value,
+    /// What the hook prints at a conversation's start reaches the model too.
+    #[serde(default)]
+    pub start_adds_context: bool,
+    /// A compaction counts as such a start.
+    #[serde(default)]
+    pub starts_after_compaction: bool,
     approval: Option<Approval>,
     neighbours: Option<Neighbours>,
 }

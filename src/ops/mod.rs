@@ -2,6 +2,7 @@
 //! agent's relay, read marks and receipts. A look that leaves no trace, such as a search, goes straight to the store.
 #![forbid(unsafe_code)]
 
+mod brief;
 mod identity;
 mod inbox;
 mod membership;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use scratchpad_proto::Ack;
+use scratchpad_proto::{Ack, Report};
 
 use super::page::{Filters, lines_of, room};
 use super::{Continuation, Identity, Medium, Ops, Page, Reader, Remark};
@@ -27,12 +27,20 @@ pub struct Reading {
     wants_new: bool,
     /// What the command has printed so far.
     used: usize,
+    has_introduced: bool,
 }
 
 impl Ops {
     /// Only a name that is `given` joins the pad: the default name must not turn a look into joining.
     pub fn reading(self: &Arc<Self>, pad: PadRef, given: Option<Author>) -> Reading {
-        Reading { who: self.identify(Some(&pad), given), ops: self.clone(), pad, wants_new: false, used: 0 }
+        Reading {
+            who: self.identify(Some(&pad), given),
+            ops: self.clone(),
+            pad,
+            wants_new: false,
+            used: 0,
+            has_introduced: false,
+        }
     }
 }
 
@@ -103,6 +111,10 @@ impl Reading {
     /// Call once the page has reached its reader.
     pub fn finish<T>(&self, page: &Page<T>) {
         self.record(&page.shown);
+        if self.has_introduced && !page.is_late && !page.overflows {
+            // If this fails, it is only told once more.
+            let _ = self.ops.report(Report::Briefed);
+        }
     }
 
     fn record(&self, shown: &Shown) {
@@ -120,6 +132,10 @@ impl Reading {
         reads_to_come: usize,
         medium: &impl Medium,
     ) -> Result<Page<T>> {
+        if !self.has_introduced {
+            let length = self.ops.introduce(self.who.ack());
+            (self.used, self.has_introduced) = (self.used + length, length > 0);
+        }
         let line_size = self.line_size();
         let size = |section: &Section| medium.size(section).max(line_size * lines_of(section));
         let sections = sections_of(&mut result);

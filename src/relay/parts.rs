@@ -8,12 +8,14 @@ use super::identity::Strangers;
 use super::port::Port;
 use super::publisher::Publisher;
 use super::signals::Signals;
+use crate::control::brief::Brief;
 use crate::control::record::{Joining, Record};
 use crate::pad::Author;
 use crate::store::Store;
 use crate::wake::{Opening, Session};
 use mio::Poll;
-use scratchpad_proto::{Exit, Listening, Status};
+use scratchpad_proto::{self as proto, Exit, Listening, Status};
+use std::collections::BTreeMap;
 
 pub struct Parts {
     pub poll: Poll,
@@ -21,6 +23,8 @@ pub struct Parts {
     pub store: Store,
     /// The name that the agent was launched under.
     pub author: Option<Author>,
+    /// Only a member of a team has one.
+    pub brief: Option<Brief>,
     pub strangers: Strangers,
     pub session: Session,
     pub child: Child,
@@ -42,6 +46,25 @@ impl Parts {
         let (additions, notes) = (launcher.additions().into(), notes.collect());
         let notify_failure = publisher.notify_failure().map(str::to_owned);
         Status { pid, name, command, detached, additions, notes, notify_failure, ..session.snapshot() }
+    }
+
+    pub fn load_brief(&mut self) {
+        let name = self.publisher.status().name.as_ref().filter(|_| self.publisher.record().declared.is_some());
+        self.brief = name.and_then(|name| Brief::load(&self.store, name));
+    }
+
+    pub fn brief(&self) -> proto::Brief {
+        let (Brief { role, mut teammates }, own) =
+            (self.brief.clone().unwrap_or_default(), &self.publisher.status().name);
+        teammates.retain(|name| Some(name) != own.as_ref());
+        let (memberships, mut pads) = (self.session.snapshot().memberships, BTreeMap::<_, Vec<_>>::new());
+        for membership in &memberships {
+            pads.entry(membership.pad.clone()).or_default().extend(membership.tasks.iter().map(|task| task.task));
+        }
+        // A name that the agent chose for itself came from no team file, so a member is not told that one.
+        let chosen = self.author.as_ref().map(Author::to_string).or(memberships.first().map(|it| it.author.clone()));
+        let name = if self.brief.is_some() { own.clone() } else { chosen };
+        proto::Brief { name, role, teammates, pads: pads.into_iter().collect() }
     }
 
     /// The native channel, if it would take a pointer now.
@@ -70,7 +93,7 @@ impl Parts {
             learned: session.learned().cloned(),
             // An agent that the operator stopped is not to be made to carry on.
             mid_turn: session.is_mid_turn() && (!child.is_being_stopped() || status.exit.is_some()),
-            ended: child.process().status().map(|status| status.to_string()),
+            ended: child.end_status().map(|status| status.to_string()),
             died: status.exit.filter(is_death).map(|exit| (exit, status.agent_since)),
             launched_on,
             declared,

@@ -27,6 +27,7 @@ pub fn events(report: &Report, joined: &[Membership]) -> Result<Vec<Event<'stati
         }
         Report::Left { pad } => vec![Event::Left(pad.parse()?)],
         Report::Hook(event) => vec![Event::Hook(*event)],
+        Report::Whoami | Report::Briefed => vec![Event::Briefed],
         Report::Asked { .. } | Report::Listen(_) => Vec::new(),
     })
 }
@@ -37,6 +38,7 @@ pub fn ack(report: &Report, before: &[Membership], after: &[Membership]) -> Ack 
         Report::Used { pad, .. } => (Some(pad), after),
         Report::Left { pad } => (Some(pad), before),
         Report::Asked { pad } => (pad.as_ref(), after),
+        Report::Whoami | Report::Briefed => (None, after),
         // The session decides what a hook is told.
         Report::Hook(_) | Report::Listen(_) => return Ack::default(),
     };

@@ -1,6 +1,6 @@
 //! The loop. It carries events from the relay's parts to the session, and the session's actions back to the parts.
 
-use super::child::{Fate, Reason, Restart};
+use super::child::{Fate, Reason, Sequel};
 use super::detach::Caller;
 use super::errands::{Errands, Found};
 use super::frontend::Input;
@@ -177,6 +177,8 @@ impl Relay {
                         self.errands.post(store.clone(), notice);
                     }
                 }
+                Action::Start => child.start(Instant::now()),
+                Action::Sleep => child.end(Reason::Sleep, Instant::now()),
                 Action::FindConversation => self.errands.find_conversation(child),
                 Action::ReadOutcome => {
                     self.errands.read_outcome(child, session.host().and_then(|host| host.outcome.clone()));
@@ -374,6 +376,9 @@ impl Relay {
         self.take_scans();
         let mut ack = reports::ack(report, &before, &self.parts.session.snapshot().memberships);
         ack.due.extend(for_hook);
+        if *report == Report::Whoami || self.parts.brief.is_some() && self.parts.session.needs_brief() {
+            ack.brief = Some(self.parts.port.seal(self.parts.brief()).into());
+        }
         ack.output = self.parts.session.host().map_or_else(|| Host::default().output_limit(), Host::output_limit);
         Ok(ack)
     }
@@ -385,6 +390,11 @@ impl Relay {
             Order::Attach(size) => return self.attach(client, size),
             Order::Hold | Order::Release => {
                 self.handle(if order == Order::Hold { Event::Paused } else { Event::Released });
+                self.parts.port.answer(asker, Reply::Done);
+            }
+            Order::LoadBrief => {
+                self.parts.load_brief();
+                self.handle(Event::NeedsBrief);
                 self.parts.port.answer(asker, Reply::Done);
             }
             Order::Restart if self.parts.child.is_being_stopped() => return Err(Error::plain("it is being stopped")),
@@ -408,6 +418,9 @@ impl Relay {
             ));
         }
         child.process_mut().resume();
+        if child.is_dormant() {
+            child.start(Instant::now());
+        }
         port.see_off(frontend.detach("another terminal attached"));
         self.follow_viewer();
         self.parts.port.release(client).into_iter().for_each(|client| self.parts.frontend.attach(client));
@@ -415,15 +428,21 @@ impl Relay {
         Ok(())
     }
 
+    fn found_conversation(&mut self, id: Option<String>) {
+        if self.parts.child.found_conversation(id) {
+            self.handle(Event::NeedsBrief);
+        }
+    }
+
     fn take_result(&mut self, found: Found) {
         match found {
-            Found::Conversation(conversation) => self.parts.child.found_conversation(conversation),
+            Found::Conversation(conversation) => self.found_conversation(conversation),
             Found::Outcome { conversation, outcome } => {
-                self.parts.child.found_conversation(conversation);
+                self.found_conversation(conversation);
                 self.handle(Event::Outcome(outcome));
             }
             Found::Order { order, client, is_from_agent, conversation } => {
-                self.parts.child.found_conversation(conversation);
+                self.found_conversation(conversation);
                 let obeyed = if is_from_agent { Err(Error::plain(OPERATOR_ONLY)) } else { self.obey(order, client) };
                 obeyed.unwrap_or_else(|error| self.parts.port.refuse(Asker::Socket(client), error.to_string()));
             }
@@ -433,7 +452,7 @@ impl Relay {
                     Owner::Subagent(conversation) => (Some(conversation), Some(Stranger::Subagent)),
                     Owner::NestedAgent => (None, Some(Stranger::NestedAgent)),
                 };
-                self.parts.child.found_conversation(conversation);
+                self.found_conversation(conversation);
                 self.answer_report(asker, &report, stranger);
             }
             Found::IsStandstill(true) => drop(self.handle(Event::Standstill)),
@@ -555,15 +574,16 @@ impl Relay {
 
     fn advance_child(&mut self) {
         match self.parts.child.advance(self.parts.poll.registry(), Instant::now()) {
-            Some(Restart::Done) => {
+            Some(run @ (Sequel::Restarted | Sequel::Started)) => {
                 self.parts.frontend.agent_restarted();
                 self.parts.strangers.agent_restarted();
-                self.handle(Event::Restarted);
+                self.handle(if let Sequel::Started = run { Event::Started } else { Event::Restarted });
                 self.parts.port.answer_waiting(&Reply::Done);
             }
-            Some(Restart::Failed { error, was_ordered }) => {
+            Some(Sequel::Dormant) => drop(self.handle(Event::Dormant)),
+            Some(Sequel::Failed { error, was_ordered }) => {
                 self.parts.child.give_up(self.parts.frontend.is_detached() && !was_ordered);
-                self.parts.publisher.note(format!("cannot restart: {error}"));
+                self.parts.publisher.note(format!("cannot start the agent: {error}"));
                 self.parts.child.process().status().into_iter().for_each(|status| self.agent_is_gone(status));
                 self.parts.port.answer_waiting(&Reply::Refused(format!("the agent has ended, and {error}")));
             }
@@ -574,7 +594,7 @@ impl Relay {
     fn report_start(&mut self) {
         let Parts { session, child, publisher, caller, .. } = &mut self.parts;
         let Some(caller) = caller.take_if(|_| Caller::can_be_told(child, session, Instant::now())) else { return };
-        if child.process().status().is_some() {
+        if child.end_status().is_some() {
             // Before the caller hears, so that the name is free again.
             publisher.withdraw();
         }

@@ -1,6 +1,6 @@
 //! Setting a relay's parts up.
 
-use super::child::{AgentProcess, Child, Recording};
+use super::child::{AgentProcess, Child, Plan, Recording};
 use super::detach::Caller;
 use super::feed::Feed;
 use super::frontend::{Frontend, Terminal};
@@ -20,7 +20,7 @@ use crate::pad::{Author, Selectors};
 use crate::store::Store;
 use crate::sys::pty::{self, LineSettings};
 use crate::user_config::UserConfig;
-use crate::wake::{Event, Outset, Session};
+use crate::wake::{Event, OnDemand, Outset, Policy, Session};
 use mio::Poll;
 use scratchpad_proto::{Size, Status};
 use std::io;
@@ -45,6 +45,9 @@ pub struct Options {
     pub declared: Option<Declared>,
     /// How many failures in a row are answered with a restart.
     pub max_restarts: u32,
+    pub on_demand: Option<OnDemand>,
+    /// Each start on demand begins a new conversation.
+    pub is_fresh: bool,
     /// An earlier launch to carry on from.
     pub earlier: Option<Record>,
 }
@@ -83,14 +86,18 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
     let (address, folder) = (secret.address(&presence.files().socket()), LaunchFolder::of(&presence.files().id));
     let mut launcher =
         Launcher::new(options.command, options.host.clone(), &config.hosts, options.plain, &store, address, folder);
-    let start = match &options.earlier {
-        Some(earlier) if earlier.conversation.is_some() => Start::Again,
+    let mut earlier = options.earlier.unwrap_or_default();
+    earlier.conversation.take_if(|_| options.is_fresh && !earlier.mid_turn);
+    let start = match &earlier.conversation {
+        Some(_) => Start::Again,
         _ if options.name.is_some() || detached || options.max_restarts > 0 => Start::Traceable,
         _ => Start::Untouched,
     };
-    let earlier = options.earlier.unwrap_or_default();
     launcher.set_conversation(earlier.conversation);
-    let command = launcher.command(start)?;
+    let command = match options.on_demand {
+        Some(_) => launcher.check_program().map(|()| None)?,
+        None => Some(launcher.command(start)?),
+    };
     if !detached {
         launcher.notes().iter().for_each(|note| eprintln!("warning: {note}"));
     }
@@ -98,7 +105,8 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
         Recording::create(&path, size).map_err(|error| Error::io(format!("cannot record to {}", path.display()), error))
     };
     let recording = options.record.map(record_to).transpose()?;
-    let process = AgentProcess::spawn(command, size, &line_settings, poll.registry())?;
+    let spawn = |command| AgentProcess::spawn(command, size, &line_settings, poll.registry());
+    let process = command.map_or(Ok(AgentProcess::absent(0)), spawn)?;
     terminal.iter_mut().for_each(Terminal::take);
 
     let unstyled = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
@@ -110,7 +118,10 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
         unstyled,
         is_rehearsal: false,
     };
-    let mut session = Session::new(outset, config.policy, unix_time(), now);
+    let mut session = Session::new(outset, Policy { on_demand: options.on_demand, ..config.policy }, unix_time(), now);
+    if options.on_demand.is_some() {
+        session.handle(Event::Dormant, now);
+    }
     let launched_on = options.joins.iter().map(|joining| (joining.pad.clone(), joining.author.clone())).collect();
     for Joining { pad, author, seen } in earlier.pads.into_iter().chain(options.joins) {
         session.handle(Event::Joined { pad, author, start: seen }, now);
@@ -120,18 +131,26 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
     }
     let record = Record { launched_on, declared: options.declared, ..Record::default() };
     let (mail_path, mail) = (presence.files().path(MAIL), presence.mail().map_err(cannot_start)?);
-    Ok(Parts {
-        child: Child::new(launcher, process, (size, line_settings), options.max_restarts, recording),
+    let plan = Plan {
+        max_restarts: options.max_restarts,
+        is_on_demand: options.on_demand.is_some(),
+        is_fresh: options.is_fresh,
+    };
+    let mut parts = Parts {
+        child: Child::new(launcher, process, (size, line_settings), plan, recording),
         frontend: Frontend::new(terminal),
         port: Port::new(listener, mail, secret, poll.registry()).map_err(cannot_start)?,
         feed: Feed::new(store.clone(), options.wake_for, mail_path, poll.registry()).map_err(cannot_start)?,
         publisher: Publisher::new(store.clone(), presence, status, record, config.notify_command),
         author: options.author,
+        brief: None,
         strangers: Strangers::new(config.hosts),
         poll,
         signals,
         store,
         session,
         caller,
-    })
+    };
+    parts.load_brief();
+    Ok(parts)
 }

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 /// Never bare `scratchpad`, since `exec` runs anything; nor what deletes a pad or changes its rules.
-pub const APPROVED: [&str; 14] = [
+pub const APPROVED: [&str; 15] = [
     "scratchpad notification",
     "scratchpad inbox",
+    "scratchpad whoami",
     "scratchpad pad read",
     "scratchpad pad get",
     "scratchpad pad list",

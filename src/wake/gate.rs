@@ -59,7 +59,7 @@ pub fn check(view: &View, pty: &dyn Pty, timings: &Timings, waiver: Waiver, now:
     match view.process() {
         Process::Running => {}
         Process::Stopped => return Err(Hold::Stopped.into()),
-        Process::Ending | Process::Exited(_) => return Err(Hold::Exited.into()),
+        Process::Ending | Process::Exited(_) | Process::Dormant => return Err(Hold::Exited.into()),
     }
     match pty.state() {
         PtyState::Stalled => return Err(Hold::OutputStalled.into()),

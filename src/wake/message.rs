@@ -34,6 +34,11 @@ pub enum Event<'a> {
     /// A command or a hook ran, the agent's own or a stranger's. So its turn is getting somewhere.
     Heard,
 
+    /// The agent has been told who it is.
+    Briefed,
+    /// Its conversation or its role has changed.
+    NeedsBrief,
+
     /// The native channel has opened, or closed.
     Channel(Option<Opening>),
     /// It refused the pointer that it was last sent.
@@ -52,6 +57,10 @@ pub enum Event<'a> {
     /// It ended unasked, and will not be started again.
     Exited(Exit),
     Restarted,
+    /// An on-demand agent does not run, and is not missed.
+    Dormant,
+    /// It was dormant, and now runs.
+    Started,
     /// An earlier launch was cut short in a turn, and this one carries on from it.
     ResumedMidTurn,
 
@@ -97,6 +106,10 @@ pub enum Action {
     /// The snapshot has changed, for this reason. An alert is also for the operator.
     Publish(scratchpad_proto::Event),
     Post(Notice),
+    /// Start an on-demand agent.
+    Start,
+    /// End it, and stay.
+    Sleep,
     /// A turn has begun or ended, which is when a host has its conversation's file open.
     FindConversation,
     /// Find out from the conversation's file how the last turn ended.

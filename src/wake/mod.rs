@@ -11,6 +11,7 @@ mod message;
 mod operator;
 pub mod pointer;
 mod policy;
+mod recall;
 mod recogniser;
 mod scheduler;
 mod session;
@@ -21,6 +22,6 @@ mod watchdog;
 
 pub use gate::{Pty, PtyState};
 pub use message::{Action, Event, Opening, Viewer};
-pub use policy::{Budget, Policy, Prodding, Timings};
+pub use policy::{Budget, OnDemand, Policy, Prodding, Timings};
 pub use session::Session;
 pub use view::Outset;

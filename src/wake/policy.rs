@@ -10,6 +10,14 @@ pub struct Policy {
     pub timings: Timings,
     pub budget: Budget,
     pub prodding: Prodding,
+    pub on_demand: Option<OnDemand>,
+}
+
+/// For an agent that is started only when something is addressed to it.
+#[derive(Clone, Copy, Debug)]
+pub struct OnDemand {
+    /// How long it may rest with nothing to do before it is ended.
+    pub stop_after: Option<Duration>,
 }
 
 /// Which agents may be prodded.

@@ -4,6 +4,7 @@ use super::activity::{Activity, Tracker, TurnChange};
 use super::channel::{Answer, Hook, Native, Surroundings, Typing};
 use super::keyboard::{Input, Keyboard};
 use super::pointer::Pointer;
+use super::recall::Recall;
 use super::scheduler::{Scheduler, Situation};
 use super::status_query::StatusQuery;
 use super::view::{Process, View};
@@ -15,7 +16,7 @@ use crate::pad::{PadRef, Seen};
 use crate::term::keys::{Key, PASTE_END};
 use crate::term::screen::Screen;
 use scratchpad_proto::ssh::Scan;
-use scratchpad_proto::{self as proto, AgentState, Cause, Channel, Evidence, Failure, Hold, HookEvent};
+use scratchpad_proto::{self as proto, AgentState, Cause, Channel, Evidence, Exit, Failure, Hold, HookEvent};
 use scratchpad_proto::{LastNudge, Status, WaitingAt};
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -52,6 +53,7 @@ pub struct Session {
     native: Native,
     hook: Hook,
     watchdog: Watchdog,
+    recall: Recall,
     status_query: StatusQuery,
     viewer: Viewer,
     keyboard: Keyboard,
@@ -86,6 +88,7 @@ impl Session {
             native: Native::default(),
             hook: Hook::default(),
             watchdog: Watchdog::default(),
+            recall: Recall::default(),
             status_query: StatusQuery::default(),
             viewer: Viewer::Nobody,
             keyboard: Keyboard::default(),
@@ -132,7 +135,12 @@ impl Session {
                 self.told_outcome = outcome;
                 self.view.hook_told("idle", now);
             }
-            Event::Hook(HookEvent::ConversationStarted) => {}
+            Event::Hook(HookEvent::ConversationStarted) => {
+                let hook = self.host().and_then(|host| host.hook.as_ref());
+                self.recall.conversation_started(hook.is_some_and(|hook| hook.starts_after_compaction));
+            }
+            Event::Briefed => self.recall.briefed(),
+            Event::NeedsBrief => self.recall.forgot(),
             Event::Heard => self.watchdog.heard(now),
             Event::Channel(opening) => self.native.open(opening),
             Event::ChannelRefused => self.native.refused(),
@@ -145,8 +153,13 @@ impl Session {
             Event::Stopped => self.view.set_process(Process::Stopped),
             Event::Continued => self.view.set_process(Process::Running),
             Event::Ending => self.view.set_process(Process::Ending),
-            Event::Exited(exit) => self.view.set_process(Process::Exited(exit)),
+            Event::Exited(exit) => self.exited(exit),
             Event::Restarted => self.restarted(now),
+            Event::Dormant => {
+                self.begin_run(now);
+                self.view.set_process(Process::Dormant);
+            }
+            Event::Started => self.begin_run(now),
             Event::ResumedMidTurn => self.scheduler.turn_was_cut_short(),
             Event::Outcome(outcome) => self.turn_ended(outcome, now),
             Event::Standstill => self.watchdog.teammates_rest_too(),
@@ -185,6 +198,7 @@ impl Session {
             prods: self.tally.prods,
             restarts: self.tally.restarts,
             last_nudge: self.tally.last_nudge.clone(),
+            on_demand: self.policy.on_demand.is_some(),
             hold: gist.hold,
             brake_limit: self.policy.budget.limit,
             wake_pending: gist.is_pending,
@@ -205,6 +219,10 @@ impl Session {
 
     pub fn learned(&self) -> Option<&Prompt> {
         self.view.recogniser().learned()
+    }
+
+    pub fn needs_brief(&self) -> bool {
+        self.recall.needs_brief()
     }
 
     /// Whether a restart now would have to make the agent carry on.
@@ -245,6 +263,9 @@ impl Session {
             self.attended_at = now;
             self.has_news |= self.scheduler.trouble().is_some();
             self.scheduler.operator_key();
+        }
+        if keys.contains(&Key::Enter) {
+            self.recall.operator_submitted();
         }
         // Only a host that reports nothing needs a guess at where its turns begin.
         if keys.contains(&Key::Enter) && self.view.signal().is_none() {
@@ -311,15 +332,34 @@ impl Session {
         }
     }
 
+    fn exited(&mut self, exit: Exit) {
+        if self.policy.on_demand.is_some() && exit.code == Some(0) && self.scheduler.owes_nothing() {
+            return self.order(Action::Sleep);
+        }
+        self.view.set_process(Process::Exited(exit));
+        self.scheduler.agent_exited();
+    }
+
+    /// Nothing is typed until the relay says that this is done.
+    fn order(&mut self, action: Action) {
+        self.view.set_process(Process::Ending);
+        self.actions.push_back(action);
+    }
+
     fn restarted(&mut self, now: Instant) {
+        self.begin_run(now);
+        self.watchdog.agent_restarted();
+        self.tally.restarts += 1;
+        self.actions.push_back(Action::Publish(proto::Event::Restarted));
+    }
+
+    fn begin_run(&mut self, now: Instant) {
         self.view.agent_restarted(now);
         self.scheduler.agent_restarted(self.tracker.in_turn(), now);
         (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
         self.keyboard = Keyboard::default();
         self.native.agent_restarted();
-        self.watchdog.agent_restarted();
-        self.tally.restarts += 1;
-        self.actions.push_back(Action::Publish(proto::Event::Restarted));
+        self.recall = Recall::default();
     }
 
     fn turn_ended(&mut self, read: Option<Outcome>, now: Instant) {
@@ -356,7 +396,7 @@ impl Session {
             self.write(answer.unwrap_or_default().into());
         }
         self.track_turn(now);
-        let has_delivered = self.deliver(pty, now);
+        let has_delivered = self.start_or_sleep() || self.is_running() && self.deliver(pty, now);
         let ask = self.watchdog.teammates_to_ask(&self.scheduler, &self.situation(), &self.policy.timings);
         let has_told = self.supervise();
         self.publish_changes(has_news || has_delivered || has_told || ask.is_some());
@@ -365,9 +405,10 @@ impl Session {
         let deadlines = [
             self.tracker.deadline(),
             self.scheduler.deadline(),
-            self.typing.deadline(),
-            self.native.deadline(),
+            self.typing.deadline().filter(|_| self.is_running()),
+            self.native.deadline().filter(|_| self.is_running()),
             self.watchdog.deadline(),
+            self.sleep_at(),
             self.status_query.deadline().filter(|due| *due > now),
         ];
         self.deadline = deadlines.into_iter().flatten().min();
@@ -385,6 +426,26 @@ impl Session {
             }
             None => {}
         }
+    }
+
+    /// An agent that is not on demand counts as running even after its exit, so that its wakes show as held.
+    fn is_running(&self) -> bool {
+        self.policy.on_demand.is_none() || !matches!(self.view.process(), Process::Dormant | Process::Exited(_))
+    }
+
+    /// Says whether it gave either order.
+    fn start_or_sleep(&mut self) -> bool {
+        let order = match self.is_running() {
+            true => self.sleep_at().filter(|at| self.decided.0 >= *at).map(|_| Action::Sleep),
+            false => self.scheduler.should_start(&self.situation()).then_some(Action::Start),
+        };
+        order.map(|action| self.order(action)).is_some()
+    }
+
+    fn sleep_at(&self) -> Option<Instant> {
+        let (stop_after, agent) = (self.policy.on_demand?.stop_after?, self.situation());
+        let is_idle = self.state().0 == AgentState::AtPrompt && !agent.is_attended && self.scheduler.owes_nothing();
+        is_idle.then(|| agent.unchanged_since + stop_after)
     }
 
     /// Offers the wake that is due to its channel. Says whether that got any further.
@@ -438,6 +499,7 @@ impl Session {
     ) {
         let (Some(pointer), Some((line, channel))) = (delivered, line) else { return };
         self.native.finish(true);
+        self.recall.woken();
         let kind = if let Pointer::Unread(_) = pointer { "nudge" } else { "prod" };
         tracing::info!("{kind} confirmed");
         let event = if let Pointer::Unread(_) = pointer {
@@ -470,6 +532,7 @@ impl Session {
                 Process::Running | Process::Exited(_) => self.tracker.activity(),
                 Process::Stopped => Activity::Waiting(WaitingAt::UnknownScreen),
                 Process::Ending => Activity::Working,
+                Process::Dormant => Activity::AtPrompt,
             },
             unchanged_since: self.tracker.since().max(self.attended_at),
             is_attended: self.viewer != Viewer::Nobody,
@@ -477,6 +540,7 @@ impl Session {
             awaits_outcome: self.awaits_outcome || has_died,
             has_native_channel: self.native.is_usable(self.decided.0),
             exit: if let Process::Exited(exit) = process { Some(exit) } else { None },
+            is_dormant: process == Process::Dormant,
             unix_time: self.decided.1,
             now: self.decided.0,
         }
@@ -486,6 +550,7 @@ impl Session {
         let agent = self.situation();
         match (self.view.process(), self.scheduler.trouble(), agent.activity) {
             (Process::Exited(_), ..) => (AgentState::Exited, None),
+            (Process::Dormant, ..) => (AgentState::Dormant, None),
             (Process::Stopped, ..) => (AgentState::Stopped, None),
             (_, Some(Cause::Limited { .. }), _) => (AgentState::Limited, None),
             (_, Some(_), _) => (AgentState::Failed, None),

@@ -31,6 +31,8 @@ pub enum Process {
     /// It was asked to end, or is about to be started again.
     Ending,
     Exited(Exit),
+    /// An on-demand agent that is not needed now.
+    Dormant,
 }
 
 pub struct View {

@@ -108,6 +108,7 @@ impl Watchdog {
 }
 
 fn standstill_due(scheduler: &Scheduler, agent: &Situation, timings: &Timings) -> Option<Instant> {
-    let is_resting = agent.activity == Activity::AtPrompt && agent.exit.is_none() && !agent.awaits_outcome;
+    let is_resting =
+        agent.activity == Activity::AtPrompt && agent.exit.is_none() && !agent.awaits_outcome && !agent.is_dormant;
     scheduler.waits_on().filter(|_| is_resting).map(|_| agent.unchanged_since + timings.stall)
 }

@@ -16,6 +16,7 @@ mod endings;
 mod events;
 mod identity;
 mod job_control;
+mod on_demand;
 mod reading;
 mod receipts;
 mod restarts;

@@ -5,13 +5,16 @@ use crate::control::record::{Declared, Joining, Record};
 use crate::control::{self, relay_name};
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts, program_index};
+use crate::pad::time::parse_duration;
 use crate::pad::{PadRef, Selectors, join};
 use crate::relay::{self, Options};
 use crate::store::Store;
 use crate::user_config::UserConfig;
+use crate::wake::OnDemand;
 use scratchpad_proto::{AgentState, Order, Reply, Request, Status};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 /// Run an agent, and wake it when a pad that it has joined moves
 ///
@@ -52,6 +55,15 @@ pub struct Exec {
     /// Carry on with the conversation and pads of the last launch under this name
     #[arg(long, requires = "name")]
     resume: bool,
+    /// Start the agent only when a task or a message is addressed to it
+    #[arg(long, requires = "detach")]
+    on_demand: bool,
+    /// End an on-demand agent that has rested this long and owes nothing
+    #[arg(long, requires = "on_demand", value_name = "DURATION", value_parser = parse_duration)]
+    stop_after: Option<Duration>,
+    /// Begin a new conversation at each start on demand
+    #[arg(long, requires = "on_demand")]
+    fresh: bool,
     /// Append what the relay does, and why, to relay.log in the store
     #[arg(long)]
     log: bool,
@@ -123,6 +135,8 @@ impl Exec {
             earlier: self.earlier(&store, &joins),
             joins,
             max_restarts: if self.restart == Restart::OnFailure { self.max_restarts } else { 0 },
+            on_demand: self.on_demand.then_some(OnDemand { stop_after: self.stop_after }),
+            is_fresh: self.fresh,
             command: self.agent.words,
             name: self.name.clone(),
             author: self.author.optional()?,

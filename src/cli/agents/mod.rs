@@ -10,6 +10,7 @@ mod setup;
 mod status;
 mod team;
 mod team_file;
+mod whoami;
 
 use super::Global;
 use crate::error::Result;
@@ -23,6 +24,7 @@ pub enum Command {
     Status(status::Status),
     Up(team::Up),
     Down(team::Down),
+    Whoami(whoami::Whoami),
     Setup(setup::Setup),
     Probe(probe::Probe),
     Notification(notification::Notification),
@@ -39,6 +41,7 @@ impl Command {
             Command::Status(command) => command.run(global),
             Command::Up(command) => command.run(global),
             Command::Down(command) => command.run(global),
+            Command::Whoami(command) => command.run(global),
             Command::Setup(command) => command.run(global),
             Command::Probe(command) => command.run(global),
             Command::Notification(command) => command.run(global),
@@ -49,6 +52,6 @@ impl Command {
 
     /// Whether the command ends with word of what is due to the agent that ran it.
     pub fn mentions_due(&self) -> bool {
-        matches!(self, Command::Relay(_) | Command::Status(_))
+        matches!(self, Command::Relay(_) | Command::Status(_) | Command::Whoami(_))
     }
 }

@@ -1,8 +1,8 @@
-// pi's end of the native channel. `scratchpad exec` passes this file with `-e`.
+// pi's hook, and its end of the native channel. `scratchpad exec` passes this file with `-e`.
 //
 // The pointer waits here and not in pi's queue, because Esc moves that queue into the operator's draft.
 
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
 export default function (pi) {
@@ -19,10 +19,22 @@ export default function (pi) {
     }
   }
 
+  async function introduce(event, context) {
+    if (context.mode !== "tui") return;
+    const content = await new Promise((resolve) => {
+      const hook = execFile("scratchpad", ["inbox", "--hook", "pi"], (_error, output) => resolve(output));
+      hook.stdin.on("error", () => {});
+      hook.stdin.end(JSON.stringify({ hook_event_name: event.type, session_id: context.sessionManager.getSessionId() }));
+    });
+    if (content) pi.sendMessage({ customType: "scratchpad", content, display: false });
+  }
+
+  pi.on("session_start", introduce);
+  pi.on("session_compact", introduce);
+
   pi.on("session_start", (_event, context) => {
     if (context.mode !== "tui") return;
-    const env = { ...process.env, PI_SESSION_ID: context.sessionManager.getSessionId() };
-    const child = spawn("scratchpad", ["inbox", "--listen"], { env, stdio: ["ignore", "pipe", "ignore"] });
+    const child = spawn("scratchpad", ["inbox", "--listen"], { stdio: ["ignore", "pipe", "ignore"] });
     listener = child;
     // With no listener, the relay types.
     child.on("error", () => {});

@@ -19,6 +19,8 @@ pub enum Reason {
     Restart,
     /// The operator's terminal is gone. Only the agent is waited for, not the rest of its group.
     HangUp,
+    /// An on-demand agent is not needed.
+    Sleep,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +37,7 @@ enum Stage {
     },
     /// It has exited unasked, and the relay stays to show that.
     Remains,
+    Dormant,
     Over,
 }
 
@@ -49,6 +52,7 @@ pub enum Fate {
 pub enum Due {
     Kill,
     Restart { is_ordered: bool },
+    Dormant,
 }
 
 pub struct Life {
@@ -63,9 +67,9 @@ pub struct Life {
 }
 
 impl Life {
-    pub fn new(max_restarts: u32) -> Self {
+    pub fn new(max_restarts: u32, is_dormant: bool) -> Self {
         Self {
-            stage: Stage::Running,
+            stage: if is_dormant { Stage::Dormant } else { Stage::Running },
             max_restarts,
             failures: 0,
             is_hurried: false,
@@ -76,6 +80,17 @@ impl Life {
 
     pub fn is_running(&self) -> bool {
         self.stage == Stage::Running
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.stage == Stage::Dormant
+    }
+
+    /// For an on-demand agent that does not run.
+    pub fn start(&mut self, now: Instant) {
+        if matches!(self.stage, Stage::Dormant | Stage::Remains) {
+            (self.stage, self.failures) = (Stage::RestartAt { at: now, is_ordered: false }, 0);
+        }
     }
 
     pub fn is_over(&self) -> bool {
@@ -96,11 +111,14 @@ impl Life {
     }
 
     pub fn end(&mut self, reason: Reason, now: Instant) {
+        if reason == Reason::Sleep && !matches!(self.stage, Stage::Running | Stage::Remains) {
+            return;
+        }
         (self.is_hurried, self.was_stopped) = (reason == Reason::Stop, reason == Reason::Stop);
         let kill_at = match self.stage {
             Stage::Ending { kill_at, .. } => kill_at,
             Stage::Running => Some(now + GRACE),
-            Stage::RestartAt { .. } | Stage::Remains | Stage::Over => None,
+            Stage::RestartAt { .. } | Stage::Remains | Stage::Dormant | Stage::Over => None,
         };
         self.stage = Stage::Ending { kill_at, reason };
     }
@@ -146,8 +164,14 @@ impl Life {
                 self.stage = Stage::Ending { kill_at: None, reason };
                 return Some(Due::Kill);
             } else if !lingers && has_ended {
-                let restart = Stage::RestartAt { at: now, is_ordered: true };
-                self.stage = if reason == Reason::Restart { restart } else { Stage::Over };
+                self.stage = match reason {
+                    Reason::Restart => Stage::RestartAt { at: now, is_ordered: true },
+                    Reason::Sleep => Stage::Dormant,
+                    Reason::Stop | Reason::HangUp => Stage::Over,
+                };
+                if reason == Reason::Sleep {
+                    return Some(Due::Dormant);
+                }
             }
         }
         match self.stage {
@@ -161,9 +185,11 @@ impl Life {
 
     pub fn deadline(&self, now: Instant) -> Option<Instant> {
         match self.stage {
+            // Its agent had exited already, so no event will move this along.
+            Stage::Ending { kill_at: None, reason: Reason::Sleep } => Some(now + GROUP_CHECK),
             Stage::Ending { kill_at, .. } => kill_at.map(|at| at.min(now + GROUP_CHECK)),
             Stage::RestartAt { at, .. } => Some(at),
-            Stage::Running | Stage::Remains | Stage::Over => None,
+            Stage::Running | Stage::Remains | Stage::Dormant | Stage::Over => None,
         }
     }
 }

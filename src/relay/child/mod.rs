@@ -19,15 +19,35 @@ use scratchpad_proto::Size;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-pub enum Restart {
-    Done,
-    Failed { error: Error, was_ordered: bool },
+/// What has followed an agent's end.
+pub enum Sequel {
+    Restarted,
+    /// It was dormant.
+    Started,
+    Dormant,
+    Failed {
+        error: Error,
+        was_ordered: bool,
+    },
+}
+
+/// What is to come after each run.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// How many failures in a row are answered with a restart.
+    pub max_restarts: u32,
+    pub is_on_demand: bool,
+    /// Each start on demand begins a new conversation.
+    pub is_fresh: bool,
 }
 
 pub struct Child {
     launcher: Launcher,
     process: AgentProcess,
     life: Life,
+    plan: Plan,
+    /// From the end of one run on demand until the start of the next.
+    is_asleep: bool,
     size: Size,
     line_settings: LineSettings,
     recording: Option<Recording>,
@@ -38,22 +58,23 @@ impl Child {
         launcher: Launcher,
         process: AgentProcess,
         (size, line_settings): (Size, LineSettings),
-        max_restarts: u32,
+        plan: Plan,
         recording: Option<Recording>,
     ) -> Self {
-        tracing::info!("started {} as pid {}", launcher.words()[0], process.pid());
-        Self { launcher, process, life: Life::new(max_restarts), size, line_settings, recording }
+        let (life, is_asleep) = (Life::new(plan.max_restarts, plan.is_on_demand), plan.is_on_demand);
+        Self { launcher, process, life, plan, is_asleep, size, line_settings, recording }
     }
 
     pub fn launcher(&self) -> &Launcher {
         &self.launcher
     }
 
-    /// `None` is no news.
-    pub fn found_conversation(&mut self, id: Option<String>) {
-        if id.is_some() {
-            self.launcher.set_conversation(id);
-        }
+    /// `None` is no news. Says whether the agent has left another conversation for it.
+    pub fn found_conversation(&mut self, id: Option<String>) -> bool {
+        let Some(id) = id.filter(|_| !self.is_asleep) else { return false };
+        let has_changed = self.launcher.conversation().is_some_and(|known| known != id);
+        self.launcher.set_conversation(Some(id));
+        has_changed
     }
 
     pub fn process(&self) -> &AgentProcess {
@@ -97,11 +118,11 @@ impl Child {
     pub fn end(&mut self, reason: Reason, now: Instant) {
         match reason {
             Reason::HangUp => self.process.hang_up(),
-            Reason::Stop | Reason::Restart if self.life.is_running() => {
+            Reason::Stop | Reason::Restart | Reason::Sleep if self.life.is_running() => {
                 self.process.signal(Signal::SIGTERM);
                 self.process.resume();
             }
-            Reason::Stop | Reason::Restart => {}
+            Reason::Stop | Reason::Restart | Reason::Sleep => {}
         }
         self.life.end(reason, now);
     }
@@ -117,7 +138,7 @@ impl Child {
     pub fn ended(&mut self, status: ExitStatus, may_remain: bool, now: Instant) -> Fate {
         tracing::info!("the agent ended with {status}");
         self.process.hang_up();
-        let fate = self.life.ended(status, now - self.process.started(), may_remain, now);
+        let fate = self.life.ended(status, now - self.process.started(), may_remain || self.plan.is_on_demand, now);
         if fate == Fate::WillRestart {
             // Its commands would otherwise run on beside the new agent's.
             self.process.kill_group();
@@ -130,30 +151,60 @@ impl Child {
     }
 
     /// Moves an ending along, up to the restart that may follow it.
-    pub fn advance(&mut self, registry: &Registry, now: Instant) -> Option<Restart> {
+    pub fn advance(&mut self, registry: &Registry, now: Instant) -> Option<Sequel> {
         match self.life.advance(self.process.status().is_some(), || self.process.group_lives(), now)? {
             Due::Kill => {
                 self.process.kill_group();
                 self.advance(registry, now)
             }
-            Due::Restart { is_ordered } => Some(match self.respawn(registry) {
-                Ok(()) => Restart::Done,
-                Err(error) => Restart::Failed { error, was_ordered: is_ordered },
-            }),
+            Due::Restart { is_ordered } => {
+                let was_asleep = std::mem::take(&mut self.is_asleep);
+                Some(match self.respawn(was_asleep, registry) {
+                    Ok(()) if was_asleep => Sequel::Started,
+                    Ok(()) => Sequel::Restarted,
+                    Err(error) => {
+                        if was_asleep {
+                            self.process = AgentProcess::absent(error.exit_code());
+                        }
+                        Sequel::Failed { error, was_ordered: is_ordered && !was_asleep }
+                    }
+                })
+            }
+            Due::Dormant => {
+                (self.process, self.is_asleep) = (AgentProcess::absent(0), true);
+                if self.plan.is_fresh {
+                    self.launcher.set_conversation(None);
+                }
+                Some(Sequel::Dormant)
+            }
         }
     }
 
-    fn respawn(&mut self, registry: &Registry) -> Result<()> {
-        let command = self.launcher.command(Start::Again)?;
+    /// For an on-demand agent that does not run.
+    pub fn start(&mut self, now: Instant) {
+        self.life.start(now);
+    }
+
+    fn respawn(&mut self, was_asleep: bool, registry: &Registry) -> Result<()> {
+        let is_new = was_asleep && self.launcher.conversation().is_none();
+        let command = self.launcher.command(if is_new { Start::Traceable } else { Start::Again })?;
         self.process = AgentProcess::spawn(command, self.size, &self.line_settings, registry)?;
-        tracing::info!("restarted as pid {}", self.process.pid());
         self.launcher.notes().iter().for_each(|note| tracing::warn!("{note}"));
         Ok(())
     }
 
     /// `None` once the process has ended.
     pub fn running_pid(&self) -> Option<i32> {
-        self.process().status().is_none().then(|| self.process().pid())
+        self.process.pid()
+    }
+
+    /// How the agent ended, unless it runs or is only dormant.
+    pub fn end_status(&self) -> Option<ExitStatus> {
+        self.process.status().filter(|_| !self.is_asleep || self.life.is_being_stopped())
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.life.is_dormant()
     }
 
     pub fn is_running(&self) -> bool {

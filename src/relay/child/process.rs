@@ -10,11 +10,13 @@ use mio::{Interest, Registry};
 use nix::sys::signal::Signal;
 use scratchpad_proto::Size;
 use std::io::{ErrorKind, Read};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
 pub struct AgentProcess {
-    job: Job,
+    /// `None` for a run that never began.
+    job: Option<Job>,
     /// Closed after a hangup.
     master: Option<Master>,
     is_readable: bool,
@@ -32,21 +34,29 @@ impl AgentProcess {
         let no_pty = |cause| Error::io("cannot set up a pseudo-terminal", cause);
         let (master, slave) = Master::open(size, settings).map_err(no_pty)?;
         sources::watch(registry, &master.file, MASTER, Interest::READABLE).map_err(no_pty)?;
-        let what = format!("cannot run {}", command.get_program().display());
+        let program = command.get_program().to_owned();
+        let what = format!("cannot run {}", program.display());
         let job = Job::spawn(command, slave).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => {
                 Error::io(what, cause).with_advice("Check the name and your PATH.").with_exit_code(127)
             }
             _ => Error::io(what, cause).with_exit_code(126),
         })?;
+        tracing::info!("started {} as pid {}", program.display(), job.pid);
         sources::watch(registry, job.fd(), JOB, Interest::READABLE).map_err(no_pty)?;
-        let (is_readable, unsent, awaits_room, is_stopped, status) = Default::default();
-        let (master, started) = (Some(master), Instant::now());
-        Ok(Self { job, master, is_readable, unsent, awaits_room, is_stopped, status, started })
+        Ok(Self { job: Some(job), master: Some(master), status: None, ..Self::absent(0) })
     }
 
-    pub fn pid(&self) -> i32 {
-        self.job.pid.as_raw()
+    /// Stands for an agent that does not run, as if it had exited with this code.
+    pub fn absent(code: u8) -> Self {
+        let (job, master, is_readable, unsent, awaits_room, is_stopped) = Default::default();
+        let (status, started) = (Some(ExitStatus::from_raw(i32::from(code) << 8)), Instant::now());
+        Self { job, master, is_readable, unsent, awaits_room, is_stopped, status, started }
+    }
+
+    /// `None` once it has ended.
+    pub fn pid(&self) -> Option<i32> {
+        self.job.as_ref().filter(|_| self.status.is_none()).map(|job| job.pid.as_raw())
     }
 
     pub fn started(&self) -> Instant {
@@ -59,7 +69,7 @@ impl AgentProcess {
     }
 
     pub fn next_change(&mut self) -> Option<Change> {
-        let change = self.job.next_change()?;
+        let change = self.job.as_mut()?.next_change()?;
         self.is_stopped = matches!(change, Change::Stopped(_));
         if let Change::Ended(status) = change {
             self.status = Some(status);
@@ -124,18 +134,16 @@ impl AgentProcess {
     }
 
     pub fn signal(&self, signal: Signal) {
-        if self.status.is_none() {
-            self.job.signal(signal);
-        }
+        self.job.iter().filter(|_| self.status.is_none()).for_each(|job| job.signal(signal));
     }
 
     /// Also reaches what is left of its group after it has ended.
     pub fn kill_group(&self) {
-        self.job.signal(Signal::SIGKILL);
+        self.job.iter().for_each(|job| job.signal(Signal::SIGKILL));
     }
 
     pub fn group_lives(&self) -> bool {
-        self.job.group_lives()
+        self.job.as_ref().is_some_and(Job::group_lives)
     }
 
     pub fn resume(&mut self) {

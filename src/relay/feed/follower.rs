@@ -131,8 +131,8 @@ impl Followed {
         let owns = |(author, _): &(Author, _)| tasks.iter().any(|task| task.is_owned_by(author));
         let owed = if self.members.iter().any(owns) { outline.owed(&store.marks(self.tail.pad())) } else { Vec::new() };
         let view = |(author, since): &(Author, SectionNo)| {
-            let waking = self.tail.waking(author, selectors, *since).map(|head| (head.n, head.author.to_string()));
-            member_view::of(author, waking.collect(), &tasks, &owed, &self.tail)
+            let waking: Vec<_> = self.tail.waking(author, selectors, *since).collect();
+            member_view::of(author, &waking, &tasks, &owed, &self.tail)
         };
         let present: Seen = outline.heads.iter().map(|head| head.n).collect();
         let successor = self.tail.continued_by().map(|successor| {

@@ -1,6 +1,6 @@
 //! What a pad's tasks and open questions mean for one name.
 
-use crate::pad::{Author, Owed, Status, Task};
+use crate::pad::{Author, Head, Owed, Status, Task};
 use crate::store::Tail;
 use scratchpad_proto::ssh::{Assignment, MemberView, Progress};
 
@@ -8,15 +8,21 @@ use scratchpad_proto::ssh::{Assignment, MemberView, Progress};
 const MOST_UNANSWERED: usize = 8;
 
 /// `tasks` are the pad's unfinished ones.
-pub fn of(author: &Author, waking: Vec<(u32, String)>, tasks: &[Task], owed: &[Owed], tail: &Tail) -> MemberView {
+pub fn of(author: &Author, waking: &[&Head], tasks: &[Task], owed: &[Owed], tail: &Tail) -> MemberView {
     let is_delegated = |task: &Task| {
         task.opener.as_ref() == Some(author)
             && task.owners.iter().any(|owner| owner.author != *author && !owner.status.is_finished())
     };
+    // The end of a task asks for nothing, though it may be addressed.
+    let asks = |head: &&&Head| match head.is_task_event() {
+        true => tasks.iter().any(|task| Some(task.task) == head.task),
+        false => head.to.contains(author),
+    };
     let unanswered = owed.iter().rev().filter(|debt| debt.task.is_none() && debt.from == *author);
     MemberView {
         author: author.to_string(),
-        waking,
+        waking: waking.iter().map(|head| (head.n, head.author.to_string())).collect(),
+        summons: waking.iter().rfind(asks).map(|head| head.n),
         assignments: tasks.iter().filter_map(|task| assignment(task, author)).collect(),
         has_delegated: tasks.iter().any(is_delegated),
         asked_at: unanswered.take(MOST_UNANSWERED).find(|debt| tail.is_question(debt.section)).map(|debt| debt.ts),

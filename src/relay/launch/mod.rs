@@ -247,6 +247,13 @@ impl Launcher {
         })
     }
 
+    /// Finds now what would otherwise fail only when the agent is needed.
+    pub fn check_program(&self) -> Result<()> {
+        let cannot =
+            |cause| Error::plain(format!("cannot run {}: {cause}. Check the name and your PATH.", self.words[0]));
+        which::which(&self.words[0]).map(drop).map_err(|cause| cannot(cause).with_exit_code(127))
+    }
+
     /// The nudge is a command, so it has to run.
     fn put_self_on_path(&self, command: &mut Command) -> Result<()> {
         let mut folders: Vec<_> =

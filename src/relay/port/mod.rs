@@ -15,7 +15,9 @@ use listener::Listener;
 use mailbox::Mailbox;
 use mio::net::UnixListener;
 use mio::{Registry, Token};
-use scratchpad_proto::{Event, Listening, NativeWake, Order, Origin, Reply, Report, Request, Status};
+use scratchpad_proto::{
+    Brief, Event, Listening, NativeWake, Order, Origin, Reply, Report, Request, SealedBrief, Status,
+};
 use server::Server;
 use std::io;
 use subscribers::Subscribers;
@@ -111,6 +113,10 @@ impl Port {
             }
             (Request::Input(_) | Request::Resize(_), _) => return Err("attach first".into()),
         })
+    }
+
+    pub fn seal(&self, brief: Brief) -> SealedBrief {
+        self.secret.seal(brief)
     }
 
     /// Keeps a reply until `flush`.

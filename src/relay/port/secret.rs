@@ -1,7 +1,7 @@
 //! The per-launch secret, and the check of reports against it.
 
 use crate::control::unix_time;
-use scratchpad_proto::{Origin, Report, Vouched};
+use scratchpad_proto::{Brief, Origin, Report, SealedBrief, Vouched};
 use std::collections::BTreeSet;
 
 const FRESH_SECONDS: u64 = 60;
@@ -20,6 +20,10 @@ impl Secret {
     /// What the agent is given, to find the relay and to sign its reports.
     pub fn address(&self, socket: &std::path::Path) -> String {
         format!("{}#{}", socket.display(), self.text)
+    }
+
+    pub fn seal(&self, brief: Brief) -> SealedBrief {
+        SealedBrief::new(&self.text, brief)
     }
 
     pub fn open<'a>(&mut self, vouched: &'a Vouched) -> Result<(&'a Report, &'a Origin), &'static str> {

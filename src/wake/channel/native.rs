@@ -166,7 +166,7 @@ fn gate(waits_out_turns: bool, at: &Surroundings) -> Result<(), Held> {
     let quiet_at = operator.quiet_at(if is_drafting { timings.draft_quiet } else { timings.key_quiet }, view.screen());
     match (view.process(), view.signal()) {
         (Process::Stopped, _) => Err(Hold::Stopped.into()),
-        (Process::Ending | Process::Exited(_), _) => Err(Hold::Exited.into()),
+        (Process::Ending | Process::Exited(_) | Process::Dormant, _) => Err(Hold::Exited.into()),
         (_, Some(Signal::Dialog)) => Err(Hold::Dialog.into()),
         (_, Some(Signal::Busy)) if !waits_out_turns => Err(Hold::Busy.into()),
         _ => quiet_at.filter(|quiet_at| now < *quiet_at).map_or(Ok(()), |until| Err(Held::until(Hold::Typing, until))),

@@ -17,6 +17,8 @@ struct Reader {
     seen: Seen,
     /// The sections that wake this name and were not shown, with their authors.
     unread: Vec<(SectionNo, String)>,
+    /// The last section that asks something of this name in particular.
+    summons: Option<SectionNo>,
 }
 
 #[derive(Default)]
@@ -25,6 +27,8 @@ struct Joined {
     /// The last section looked at.
     last: SectionNo,
     is_missing: bool,
+    /// No section up to this one starts the agent again.
+    tried_through: SectionNo,
     /// Set from a nudge until the agent reads or posts here.
     nudged: Option<Nudged>,
     carrier: Option<Carrier>,
@@ -72,7 +76,7 @@ impl Ledger {
     pub fn join(&mut self, pad: &PadRef, author: Author, start: Seen) {
         self.pads.entry(pad.clone()).or_default().readers.entry(author).or_insert_with_key(|author| {
             tracing::info!("joined {pad} as {author}, from §{}", start.through());
-            Reader { seen: start, unread: Vec::new() }
+            Reader { seen: start, unread: Vec::new(), summons: None }
         });
     }
 
@@ -102,6 +106,7 @@ impl Ledger {
         (joined.last, joined.is_missing) = (scan.last.unwrap_or(0), scan.last.is_none());
         for (author, reader) in &mut joined.readers {
             if let Some(standing) = &scan.standing {
+                joined.tried_through = 0;
                 reader.seen.keep_only(&Seen::from(&standing[..]));
             }
             // Nobody can be shown a section that was deleted, and `--since` must get past its number.
@@ -113,6 +118,8 @@ impl Ledger {
                 self.burst = Some((going_on.map_or(now, |(first, _)| first), now));
             }
             reader.unread = unread;
+            reader.summons =
+                scan.views.iter().find(|view| view.author == author.as_str()).and_then(|view| view.summons);
         }
         joined.extend_carrier();
         if joined.since().is_none() || scan.standing.is_some() {
@@ -129,6 +136,20 @@ impl Ledger {
     pub fn ready(&self, now: Instant) -> Vec<(PadRef, SectionNo)> {
         let ready = self.pads.iter().filter(|(_, joined)| joined.is_ready(now));
         ready.filter_map(|(pad, joined)| Some((pad.clone(), joined.since()?))).collect()
+    }
+
+    /// Whether something unread is addressed to the agent, and came after its last run.
+    pub fn is_summoned(&self) -> bool {
+        self.pads.values().any(|joined| {
+            let is_new =
+                |reader: &Reader| reader.summons.is_some_and(|n| n > joined.tried_through && !reader.seen.contains(n));
+            joined.readers.values().any(is_new)
+        })
+    }
+
+    /// The agent has exited unasked. To start it for the same sections would only repeat that.
+    pub fn give_up_on_summons(&mut self) {
+        self.pads.values_mut().for_each(|joined| joined.tried_through = joined.last);
     }
 
     pub fn has_unread(&self, pad: &PadRef) -> bool {

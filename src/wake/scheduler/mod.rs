@@ -36,6 +36,7 @@ pub struct Situation {
     /// A line that it did not take need not hold the wake, since there is another way.
     pub has_native_channel: bool,
     pub exit: Option<Exit>,
+    pub is_dormant: bool,
     pub unix_time: u64,
     pub now: Instant,
 }
@@ -179,6 +180,36 @@ impl Scheduler {
             self.set_hold(Some(held.reason), now);
         }
         (held.is_none() && gathering_until.is_none()).then_some(Offer { pointer, pending_since: since })
+    }
+
+    /// In place of `offer`, for an on-demand agent that does not run. A start passes the brake as a wake does.
+    pub fn should_start(&mut self, agent: &Situation) -> bool {
+        let now = agent.now;
+        if !self.ledger.is_summoned() && (agent.exit.is_some() || self.tasks.focus().is_none()) {
+            (self.pending, self.deadline) = (None, None);
+            return false;
+        }
+        self.recovery.tick(&self.policy.timings, agent.unix_time, now);
+        let held = self.held(&Situation { exit: None, awaits_outcome: false, ..*agent });
+        self.pending.get_or_insert(Pending { since: now, hold: None, blocked_since: None });
+        self.set_hold(held.map(|held| held.reason), now);
+        self.deadline = held.and_then(|held| held.until);
+        if held.is_none() {
+            self.brake.spend(now);
+        }
+        held.is_none()
+    }
+
+    pub fn agent_exited(&mut self) {
+        self.ledger.give_up_on_summons();
+    }
+
+    /// Whether nothing is unread, unfinished or awaited, so that an on-demand agent is not needed.
+    pub fn owes_nothing(&self) -> bool {
+        self.ledger.due().is_empty()
+            && self.tasks.are_over()
+            && self.recovery.state().is_none()
+            && !self.is_interrupted()
     }
 
     /// Takes a channel's answer to `offer`. Returns the pointer that it shows to be delivered, if there is one.
@@ -418,7 +449,7 @@ impl Scheduler {
                 PadState::Unconfirmed
             }
             _ if self.hold() == Some(Hold::NotTaken) => PadState::Unconfirmed,
-            _ if self.hold().is_some() => PadState::Held,
+            _ if self.hold().is_some() || agent.is_dormant => PadState::Held,
             _ => PadState::Pending,
         };
         let is_stalled = self.stall_at(agent).is_some() && self.cause(agent).is_some_and(|(_, at)| at <= agent.now);

@@ -105,6 +105,11 @@ impl Tasks {
         &self.unfinished
     }
 
+    /// Whether it has none of its own, and waits for none that it opened.
+    pub fn are_over(&self) -> bool {
+        !self.owns_any() && !self.waits().has_delegated
+    }
+
     pub fn owns_any(&self) -> bool {
         self.owners.values().any(|owner| !owner.tasks.is_empty())
     }
