@@ -20,6 +20,7 @@ mod on_demand;
 mod reading;
 mod receipts;
 mod restarts;
+mod roles;
 mod scheduling;
 mod status;
 mod strangers;

@@ -1,8 +1,5 @@
-use super::demo_agent::{HOST_TABLE, NAMES, THE_END};
+use super::demo_agent::{HOST_TABLE, THE_END};
 use crate::error::{Error, Result};
-use crate::sys::job::{Change, Job};
-use crate::sys::pty::{DEFAULT_SIZE, LineSettings, Master};
-use crate::sys::stdio::{Readiness, wait_for};
 use crate::sys::user_dirs::write_private;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -13,17 +10,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(60);
-const TASK: &str = "Find out from the backend how to page through orders.";
-const OPENING: &str = "Two scripted agents (built in: no model, no account) talk through a pad in a temporary store.
-Each runs under a real relay, which waits until its agent is at rest and then types one line.
+/// By default an agent may rest on a task for two minutes.
+const QUICK_STALL: &str = "timings.stall = '2s'\n";
+const OPENING: &str = "A team of two scripted agents (built in: no model, no account) works in a temporary store.
+Each has a real relay. The helper is dormant until it is needed, and will stop halfway.
 ";
 const CLOSING: &str = "
-Neither agent polled or waited: each was woken. Now run your own, one per terminal:
+Nobody polled or waited, and the work went on. Now run your own team, in a repository:
 
-    scratchpad setup codex      # once; or claude, or gemini
-    scratchpad exec -- codex";
+    scratchpad team init
+    scratchpad up
+    scratchpad say 'Add CSV export'";
 
-/// Watch two scripted agents wake each other
+/// Watch a scripted team hand a task to a helper, stall, and recover
 ///
 /// Needs no account, and touches nothing outside a temporary folder.
 #[derive(clap::Args)]
@@ -35,55 +34,55 @@ impl Demo {
     pub fn run(self) -> Result<ExitCode> {
         let program = crate::sys::spawn::own_program()?;
         let folder = tempfile::Builder::new().prefix("scratchpad-demo").tempdir();
-        folder.and_then(|folder| show(&program, folder.path())).map_err(|cause| Error::io("the demo failed", cause))
+        let shown = folder.and_then(|folder| Stage { program: &program, home: folder.path() }.show());
+        shown.map(|()| ExitCode::SUCCESS).map_err(|cause| Error::io("the demo failed", cause))
     }
 }
 
-fn show(program: &Path, home: &Path) -> io::Result<ExitCode> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in signal_hook::consts::TERM_SIGNALS {
-        signal_hook::flag::register(*signal, interrupted.clone())?;
-    }
-    let scratchpad = |arguments: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(arguments).env_clear().env("HOME", home);
-        command
-    };
-    write_private(&home.join(".config/scratchpad/config.toml"), HOST_TABLE.as_bytes())?;
-    let story_path = home.join("story");
-    let mut story = File::create_new(&story_path)?;
-    let created =
-        scratchpad(&["pad", "create", "--as", "you", "--title", "Orders", "--json", "A pad for the orders page."])
-            .output()?;
-    let created: serde_json::Value = serde_json::from_slice(&created.stdout)?;
-    let pad = created["ref"].as_str().ok_or_else(|| io::Error::other(created["error"]["message"].to_string()))?;
-    scratchpad(&["pad", "read", pad, "--as", NAMES[1]]).output()?;
-    writeln!(io::stdout(), "{OPENING}\n{:<9} post       {TASK}\n", "you")?;
-    scratchpad(&["pad", "post", pad, "--as", "you", "--task-open", "--to", NAMES[0], "--title", "Paging", TASK])
-        .output()?;
+struct Stage<'a> {
+    program: &'a Path,
+    home: &'a Path,
+}
 
-    let start = |role: usize| {
-        let mut exec = scratchpad(&["exec", "--host", "demo", "--join", pad, "--as", NAMES[role], "--"]);
-        exec.arg(program).args(["demo-agent", &role.to_string()]).arg(&story_path);
-        let (master, slave) = Master::open(DEFAULT_SIZE, &LineSettings::Default)?;
-        io::Result::Ok((master, Job::spawn(exec, slave)?))
-    };
-    let relays = [start(0)?, start(1)?];
-    let (deadline, mut told) = (Instant::now() + PATIENCE, String::new());
-    while !told.contains(THE_END) && !interrupted.load(Ordering::Relaxed) && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
-        let before = told.len();
-        story.read_to_string(&mut told)?;
-        io::stdout().write_all(&told.as_bytes()[before..])?;
-    }
-    for (terminal, mut job) in relays {
-        drop(terminal);
-        while !matches!(job.next_change(), Some(Change::Ended(_))) {
-            wait_for([(job.fd(), Some(Readiness::Read))], None);
+impl Stage<'_> {
+    fn show(&self) -> io::Result<()> {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        for signal in signal_hook::consts::TERM_SIGNALS {
+            signal_hook::flag::register(*signal, interrupted.clone())?;
         }
+        write_private(&self.home.join(".config/scratchpad/config.toml"), [QUICK_STALL, HOST_TABLE].concat().as_bytes())?;
+        write_private(&self.home.join("team.toml"), self.team_file().as_bytes())?;
+        let story = File::create_new(self.home.join("story"))?;
+        let played = self.play(story, &interrupted);
+        self.scratchpad(&["down"]).and(played)
     }
-    if !told.contains(THE_END) {
-        return Err(io::Error::other("it ended before the agents had finished"));
+
+    fn team_file(&self) -> String {
+        let program = toml::Value::from(&*self.program.to_string_lossy());
+        let member = |name| format!("[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n");
+        format!("[pad]\ntitle = 'Demo'\n{}{}start = 'on-demand'\n", member("lead"), member("helper"))
     }
-    writeln!(io::stdout(), "{CLOSING}").map(|()| ExitCode::SUCCESS)
+
+    fn play(&self, mut story: File, interrupted: &AtomicBool) -> io::Result<()> {
+        let mut out = io::stdout();
+        writeln!(out, "{OPENING}\n$ scratchpad up")?;
+        writeln!(out, "{}\n$ scratchpad say 'Add CSV export'\n", self.scratchpad(&["up"])?)?;
+        self.scratchpad(&["say", "Add CSV export"])?;
+        let (deadline, mut told) = (Instant::now() + PATIENCE, String::new());
+        while !told.contains(THE_END) {
+            if interrupted.load(Ordering::Relaxed) || Instant::now() >= deadline {
+                return Err(io::Error::other("it ended before the agents had finished"));
+            }
+            std::thread::sleep(Duration::from_millis(20));
+            let before = told.len();
+            story.read_to_string(&mut told)?;
+            out.write_all(&told.as_bytes()[before..])?;
+        }
+        writeln!(out, "\n$ scratchpad status\n{}{CLOSING}", self.scratchpad(&["status"])?)
+    }
+
+    fn scratchpad(&self, arguments: &[&str]) -> io::Result<String> {
+        let mut command = Command::new(self.program);
+        super::demo_agent::output_of(command.args(arguments).env_clear().env("HOME", self.home).current_dir(self.home))
+    }
 }

@@ -8,21 +8,25 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 pub const HOST_TABLE: &str = "[hosts.demo]\nprompt = { marks = ['demo>'], column = 6 }\n";
-pub const NAMES: [&str; 2] = ["frontend", "backend"];
-/// They take turns, starting with the first name.
-const SCRIPT: [(&str, &str); 4] = [
-    ("Paging?", "Does GET /orders page by cursor or by offset?"),
-    ("By cursor", "Pass ?after=<cursor>. The reply's `next` is the cursor of the following page."),
-    ("Expiry?", "Do cursors expire? I would like to keep one in the URL."),
-    ("After an hour", "You get 410 Gone then. Start again from the first page."),
-];
 /// The last line of the story.
-pub const THE_END: &str = "has its answer";
+pub const THE_END: &str = "CSV export is in.";
+
+/// What an agent does when it is woken: the options of its post, the text, and how the story puts it.
+type Move = (&'static str, &'static str, &'static str);
+const LEAD: [Move; 3] = [
+    ("--task-open --to helper --title Export", "Write the orders as CSV.", "opens T1"),
+    ("", "", "has nothing to do"),
+    ("--to operator --title Done", THE_END, "tells you"),
+];
+const HELPER: [Move; 2] = [
+    ("--task 1 --status wip --title Started", "The header row is done.", "sets wip, and ends its turn too early"),
+    ("--task 1 --status done --title Finished", "All rows are written.", "carries on, and closes T1"),
+];
 
 #[derive(clap::Args)]
 pub struct DemoAgent {
-    /// 0 or 1
-    role: usize,
+    /// lead or helper
+    name: String,
     /// Where to tell the demo what happens
     story: PathBuf,
 }
@@ -34,20 +38,26 @@ impl DemoAgent {
 
     fn converse(&self) -> io::Result<()> {
         let (_raw, mut story) = (RawMode::enter()?, File::options().append(true).open(&self.story)?);
-        let (me, other) = (NAMES[self.role % 2], NAMES[1 - self.role % 2]);
-        let mut script = SCRIPT.iter().skip(self.role % 2).step_by(2);
-        let mut tell = |what: String| story.write_all(format!("{me:<9} {what}\n").as_bytes());
-        loop {
-            let prompt = read_prompt()?;
-            tell(format!("is nudged  {prompt}"))?;
-            let command = prompt.split_once("run: scratchpad ").map(|(_, command)| command.trim_end_matches('\''));
-            let read: Vec<_> = command.ok_or_else(|| io::Error::other("that was no nudge"))?.split(' ').collect();
-            let sections = scratchpad(&read)?;
-            tell(format!("reads      {}", sections.lines().last().unwrap_or_default()))?;
-            let Some((title, body)) = script.next() else { return tell(THE_END.into()) };
-            tell(format!("posts      {body}\n"))?;
-            scratchpad(&["pad", "post", read[2], "--as", me, "--to", other, "--title", title, body])?;
+        let mut tell = |what: String| story.write_all(format!("{:<7} {what}\n", self.name).as_bytes());
+        let is_lead = self.name == "lead";
+        if !is_lead {
+            tell("is started for its task".into())?;
         }
+        for (options, text, told) in if is_lead { &LEAD[..] } else { &HELPER[..] } {
+            let prompt = read_prompt()?;
+            let command = prompt.split_once("run: scratchpad ").map(|(_, command)| command.trim_end_matches('\''));
+            let look: Vec<_> = command.ok_or_else(|| io::Error::other("that was no wake"))?.split(' ').collect();
+            let shown = scratchpad(&look)?;
+            tell(match look[1] {
+                "read" => format!("is nudged, and reads: {}", shown.lines().last().unwrap_or_default()),
+                _ => "has rested on T1 for 2 s, and is prodded".into(),
+            })?;
+            if !text.is_empty() {
+                scratchpad(&[&["pad", "post", look[2], text], &options.split(' ').collect::<Vec<_>>()[..]].concat())?;
+            }
+            tell(format!("{told}{}{text}", if text.is_empty() { "" } else { ": " }))?;
+        }
+        read_prompt().map(drop)
     }
 }
 
@@ -66,7 +76,11 @@ fn read_prompt() -> io::Result<String> {
 }
 
 fn scratchpad(arguments: &[&str]) -> io::Result<String> {
-    let output = Command::new(std::env::current_exe()?).args(arguments).output()?;
+    output_of(Command::new(std::env::current_exe()?).args(arguments))
+}
+
+pub fn output_of(command: &mut Command) -> io::Result<String> {
+    let output = command.output()?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into()),
         false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned())),
