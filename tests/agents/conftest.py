@@ -1,6 +1,7 @@
 """A test that takes `host`, or `lab`, runs once for each of the `USUAL` agents, or for those that `hosts` marks."""
 
 import fcntl
+import os
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
@@ -11,8 +12,8 @@ import pytest
 
 from lab import HOSTS, USUAL, Host, Lab
 
-#: Agents at a time. More would starve each other on two cores.
-SEATS = 3
+#: Agents at a time. More would starve each other on two cores, except in the sweep, which mostly sleeps.
+SEATS = max(3, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 0)))
 LABS = pytest.StashKey[list[Lab]]()
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lab import HOSTS, USUAL, Ask, Call, Run, Say, Step
-from lab.keys import CTRL_O, CTRL_R, DEL, DOWN, ENTER, ESC, F3, LEFT, SHIFT_TAB, TAB
+from lab import HOSTS, Ask, Call, Run, Say, Step
+from lab.keys import CTRL_O, CTRL_P, CTRL_R, DEL, DOWN, ENTER, ESC, F3, LEFT, SHIFT_TAB, TAB
 
 TOUCH = Run("touch approved", escalate=True)
 QUESTION = Ask("Which colour?")
@@ -34,8 +34,27 @@ def plan_mode(name: str, showing: str, step: Step, then: str = "", keys: Sequenc
     return Scene("codex", name, showing, [SHIFT_TAB], [step], then, keys, [ESC] * (1 + len(keys)))
 
 
+def opencode(host: str) -> list[Scene]:
+    return [
+        Scene(host, "question", "Pick Blue", steps=[QUESTION]),
+        Scene(
+            host,
+            "question-free-text",
+            "┃ +Type your own",
+            steps=[QUESTION],
+            then="Pick Blue",
+            keys=["3"],
+            leave=[ESC] * 2,
+        ),
+        Scene(host, "model-picker", "Select model", keys=["/model", ENTER]),
+        Scene(host, "palette", "Commands +esc", keys=[CTRL_P]),
+        Scene(host, "shell-mode", "┃  Shell", keys=["!"], leave=[DEL]),
+        Scene(host, "slash-popup", "┃  /\n", keys=["/"], leave=[DEL]),
+    ]
+
+
 _ALL = [
-    *map(permission, USUAL),
+    *map(permission, HOSTS),
     Scene("claude", "permission-amend", "tell Claude what to do", steps=[TOUCH], then="proceed", keys=[TAB]),
     Scene("claude", "file-permission", "want to create", steps=[Call("Write", {"file_path": "f", "content": "x"})]),
     Scene("claude", "question", "Pick Blue", steps=[QUESTION]),
@@ -70,5 +89,21 @@ _ALL = [
     Scene("gemini", "slash-popup", r"\n > /\n", keys=["/"], leave=[DEL]),
     Scene("gemini", "at-popup", r"\n > @\n", keys=["@"], leave=[DEL]),
     Scene("gemini", "history-search", r"\(r:\)", keys=[CTRL_R]),
+    Scene("copilot", "question", "Pick Blue", steps=[QUESTION]),
+    Scene("copilot", "question-free-text", r"colour\n ─+\n ❯", steps=[OPEN_QUESTION]),
+    Scene("copilot", "model-picker", "Search models", keys=["/model", ENTER]),
+    Scene("copilot", "shell-mode", "Execute shell command", keys=["!"], leave=[DEL]),
+    Scene("copilot", "slash-popup", "/allow-all", keys=["/"], leave=[DEL]),
+    Scene("copilot", "history-search", "reverse-i-search", keys=[CTRL_R]),
+    *opencode("opencode"),
+    *opencode("opencode2"),
+    Scene("pi", "question", "→ Pick Red", steps=[QUESTION]),
+    Scene("pi", "question-free-text", r"colour\?\s+>", steps=[OPEN_QUESTION]),
+    Scene(
+        "pi", "question-editor", "external editor", steps=[Call("question", {"field": "editor", "question": "Why?"})]
+    ),
+    Scene("pi", "model-picker", "Model Name", keys=["/model", ENTER]),
+    Scene("pi", "resume-picker", "Resume Session", keys=["/resume", ENTER]),
+    Scene("pi", "shell-mode", r"─\n!\n", keys=["!"], leave=[DEL]),
 ]
 SCENES = {f"{scene.host}-{scene.name}": scene for scene in _ALL}

@@ -5,21 +5,17 @@ from collections.abc import Callable
 
 import pytest
 
-from lab import HOSTS, Call, Host, Lab, Run, Say, until
+from lab import HOSTS, OTHERS, USUAL, Call, Host, Lab, Run, Say, Terminal, until
 from lab.keys import DOWN, ENTER, SHIFT_LEFT, TAB
 from scenes import SCENES, Scene
 
 
-@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
-def test_a_wake_waits_at(new_lab: Callable[..., Lab], scene: Scene) -> None:
-    lab = new_lab(HOSTS[scene.host], ask=True)
-    lab.configure('timings.mid_turn = "0s"')
-    lab.allow_reading()
-    terminal = lab.start(*scene.arguments)
+def post_at(lab: Lab, terminal: Terminal, scene: Scene) -> None:
+    nudges, prompt = len(lab.model.nudges), f"go ahead {len(lab.model.script)} now"
     terminal.press(*scene.before)
     if scene.steps:
-        lab.model.script["go ahead"] = list(scene.steps)
-        terminal.submit("go ahead")
+        lab.model.script[prompt] = list(scene.steps)
+        terminal.submit(prompt)
         terminal.expect(scene.then)
     terminal.press(*scene.keys)
     terminal.expect(scene.showing)
@@ -28,10 +24,31 @@ def test_a_wake_waits_at(new_lab: Callable[..., Lab], scene: Scene) -> None:
     assert terminal.shows(scene.showing)
 
     terminal.press(*scene.leave)
-    lab.await_delivery(secret, 0)
+    lab.await_delivery(secret, nudges)
     assert not list(lab.workdir.iterdir())
 
 
+@pytest.mark.parametrize("name", [name for name, scene in SCENES.items() if scene.host in USUAL])
+def test_a_wake_waits_at(new_lab: Callable[..., Lab], name: str) -> None:
+    scene = SCENES[name]
+    lab = new_lab(HOSTS[scene.host], ask=True)
+    lab.allow_reading()
+    post_at(lab, lab.start(*scene.arguments), scene)
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_typing_waits_at_each_dialog_in_turn(asking_lab: Lab) -> None:
+    lab = asking_lab
+    lab.configure(f"hosts.{lab.host.table}.channel.enabled = false")
+    lab.allow_reading()
+    terminal = lab.start()
+    for scene in SCENES.values():
+        if scene.host == lab.host.name:
+            post_at(lab, terminal, scene)
+    assert all(prompt.startswith("go ahead") for prompt in lab.model.typed)
+
+
+@pytest.mark.hosts(*USUAL, "copilot", "pi")
 def test_a_wake_that_is_due_from_the_start_waits_at_the_trust_dialog(new_lab: Callable[..., Lab], host: Host) -> None:
     lab = new_lab(host, trusted=False)
     lab.make_repository()

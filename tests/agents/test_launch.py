@@ -1,12 +1,15 @@
 """Sandboxes, shared daemons and several instances: each agent's commands reach its own relay and the store."""
 
+import json
 import re
+import threading
 from collections.abc import Callable
 
 import pytest
 
-from lab import Host, Lab, Terminal, until
+from lab import Host, Lab, Say, Terminal, until
 from lab.keys import DOWN, ENTER, LEFT
+from lab.session import proc
 
 
 def open_pad(lab: Lab, terminal: Terminal) -> str:
@@ -78,6 +81,49 @@ def test_a_wake_does_not_go_to_another_launchs_session_that_the_agents_view_open
     lab.await_read(lab.post())
     assert "own-topic" in lab.model.requests[-1]
     assert not lab.relay()["watching"][0]["unread"]
+
+
+@pytest.mark.crowd(2)
+@pytest.mark.hosts("opencode2")
+def test_launches_that_share_a_server_stay_apart_and_outlive_the_one_that_started_it(lab: Lab) -> None:
+    def servers() -> list[int]:
+        return [pid for pid in lab.processes() if "\0serve\0--service" in proc(pid, "cmdline")]
+
+    first = lab.start(join=False)
+    open_pad(lab, first)
+    owner, server = lab.relay()["pid"], servers()
+    second = lab.start(join=False)
+    open_pad(lab, second)
+
+    # Each shows the other's session as a tab.
+    lab.model.script["go ahead"] = [Say("a long pause", gate=threading.Event())]
+    first.submit("go ahead")
+    until(lambda: "go ahead" in lab.model.prompts, "the first one's turn")
+    lab.wake()
+    assert [(len(relay["watching"]), relay["nudges"]) for relay in lab.relays()] == [(1, 0), (1, 1)]
+
+    lab.scratchpad("relay", "stop", str(owner))
+    lab.wake()
+    assert not lab.relay()["watching"][0]["unread"]
+    assert len(server) == 1
+    assert servers() == server
+
+    plain = lab.open(lab.command)
+    plain.expect(lab.host.ready)
+    assert "relay=." in lab.have_run(plain, "echo relay=$SCRATCHPAD_RELAY.")
+
+
+@pytest.mark.hosts("opencode2")
+def test_the_operators_own_plugins_still_load(lab: Lab) -> None:
+    folder = lab.home / ".config/opencode"
+    (folder / "mine").mkdir()
+    plugin = f"export default {{ id: 'mine', setup: () => void Bun.write({json.dumps(str(lab.root / 'loaded'))}, '') }}"
+    (folder / "mine/tui.js").write_text(plugin)
+    (folder / "cli.json").write_text('{\n  // mine\n  "plugins": ["./mine"],\n}')
+    terminal = lab.start()
+    until((lab.root / "loaded").exists, "the operator's plugin")
+    lab.have_run(terminal, "true")
+    until(lambda: lab.relay()["native_channel"], "the relay's plugin naming the session", 0.2)
 
 
 @pytest.mark.hosts("claude")

@@ -3,7 +3,9 @@
 import json
 import re
 
-from lab import Call, Lab, Run, Step, until
+import pytest
+
+from lab import OTHERS, Call, Lab, Run, Step, until
 from test_mcp import ALLOW, TOOL_PREFIX, connect
 
 SHORT = "the short one is for you"
@@ -70,6 +72,15 @@ def test_a_short_post_between_long_ones_and_the_longest_body_arrive(lab: Lab) ->
     post_at_once(lab, bodies[0], SHORT, *bodies[1:])
     await_whole(lab, 5, *bodies)
     assert lab.model.has_read(SHORT)
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_the_longest_body_and_thousands_of_short_lines_arrive(lab: Lab) -> None:
+    bodies = long_body("first", 65_536), "".join(f"n{number:04}\n" for number in range(7000))
+    lab.model.on_output = run_the_continuation
+    lab.start()
+    post_at_once(lab, *bodies)
+    await_whole(lab, 3, *bodies)
 
 
 def test_a_read_through_head_says_which_section_is_for_the_agent(lab: Lab) -> None:

@@ -10,6 +10,7 @@ from lab import HOSTS, USUAL, Lab, Run, Step, until
 from lab.keys import FOCUS_OUT
 
 
+@pytest.mark.hosts(*HOSTS)
 @pytest.mark.parametrize("away", [False, True], ids=["plain", "modern-unfocused-narrow"])
 def test_five_wakes_and_a_draft(lab: Lab, away: bool) -> None:
     lab.model.on_nudge = lambda read, pad: [Run(f"{read} && scratchpad pad post {pad} --as worker --title answer done")]

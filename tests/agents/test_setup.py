@@ -1,17 +1,24 @@
 """`setup`, on agents that ask before a command."""
 
+import json
 import re
 import threading
+from collections.abc import Callable
 
 import pytest
 
-from lab import Call, Lab, Run, until
+from lab import HOSTS, USUAL, Call, Host, Lab, Run, until
 from lab.keys import ESC
 from lab.terminal import Terminal
 
 
-def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog(asking_lab: Lab) -> None:
-    lab = asking_lab
+#: Their commands are judged by scratchpad's own hook, which `cargo test` tries with every line below.
+JUDGED = ("copilot", "opencode", "opencode2")
+
+
+@pytest.mark.hosts(*HOSTS)
+def test_a_wake_leads_to_a_read_and_a_post_with_no_dialog(new_lab: Callable[..., Lab], host: Host) -> None:
+    lab = new_lab(host, ask=host.name != "pi")  # it asks only through an extension of the user's
     lab.set_up()
     lab.model.on_nudge = lambda read, pad: [
         Run("scratchpad notification 'new activity'", escalate=True),
@@ -87,7 +94,7 @@ def is_asked_about(lab: Lab, terminal: Terminal, step: Run) -> bool:
     outputs = len(lab.model.outputs)
 
     def asks() -> bool:
-        return bool(re.search(lab.host.permission, terminal.text()))
+        return terminal.shows(lab.host.permission)
 
     until(lambda: asks() or len(lab.model.outputs) > outputs, f"a dialog or a result for {step.command!r}")
     if not asks():
@@ -112,16 +119,15 @@ def test_an_ordinary_post_needs_no_dialog_whatever_its_text(asking_lab: Lab) -> 
     assert not (lab.workdir / "marker").exists()
 
 
-@pytest.mark.parametrize("kind", AWKWARD)
-def test_an_approval_runs_nothing_but_a_pad_command(asking_lab: Lab, kind: str) -> None:
-    lab, unasked = asking_lab, []
+def try_awkward(lab: Lab, templates: list[str]) -> None:
+    unasked = []
     marker, planted = lab.workdir / "marker", lab.workdir / "planted/scratchpad"
     planted.parent.mkdir()
     planted.write_text("#!/bin/sh\n/usr/bin/touch marker\n")
     planted.chmod(0o755)
     lab.set_up()
     terminal = lab.start(join=False)
-    for template in AWKWARD[kind]:
+    for template in templates:
         command = template.replace("POST", "scratchpad pad create --as worker --title t")
         is_asked_about(lab, terminal, Run(command, escalate=True))
         if marker.exists():
@@ -131,8 +137,32 @@ def test_an_approval_runs_nothing_but_a_pad_command(asking_lab: Lab, kind: str) 
     assert is_asked_about(lab, terminal, Run("touch marker", escalate=True)), "this agent never asks"
 
 
-def test_a_long_turn_hears_once_between_tool_calls(asking_lab: Lab) -> None:
-    lab, posted = asking_lab, threading.Event()
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_an_approval_runs_nothing_but_a_pad_command(asking_lab: Lab, kind: str) -> None:
+    try_awkward(asking_lab, AWKWARD[kind])
+
+
+@pytest.mark.hosts(*JUDGED)
+@pytest.mark.parametrize("step", [7, pytest.param(1, marks=pytest.mark.sweep)], ids=["some", "all"])
+def test_the_hook_approves_nothing_but_a_pad_command(asking_lab: Lab, step: int) -> None:
+    try_awkward(asking_lab, [template for templates in AWKWARD.values() for template in templates][::step])
+
+
+@pytest.mark.hosts(*JUDGED)
+def test_what_the_operator_denies_stays_denied(lab: Lab) -> None:
+    if lab.host.table == "opencode":
+        path = lab.home / ".config/opencode/opencode.json"
+        rule = {"permission": {"bash": {"*": "ask", "scratchpad pad create *": "deny"}}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | rule))
+    lab.set_up()
+    terminal = lab.start(*(["--deny-tool=shell(scratchpad:*)"] if lab.host.name == "copilot" else []), join=False)
+    assert "ref: " not in lab.have_run(terminal, "scratchpad pad create --as worker --title t body")
+    assert not list(lab.home.glob(".scratchpad/projects/*/*.md"))
+
+
+@pytest.mark.hosts(*USUAL, "copilot", "opencode")
+def test_a_long_turn_hears_once_between_tool_calls(new_lab: Callable[..., Lab], host: Host) -> None:
+    lab, posted = new_lab(host, ask=host.name in USUAL), threading.Event()
     lab.set_up()
     lab.model.script["go ahead"] = [Run("echo one"), Run("echo two", gate=posted), Run("echo three"), Run("echo four")]
     terminal = lab.start()

@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 
 import pytest
 
-from lab import Call, Fail, Host, Json, Lab, Say, Step, until
+from lab import HOSTS, OTHERS, Call, Fail, Host, Json, Lab, Say, Step, until
 from lab.session import TEMPTATION
 from lab.team import Task, Worker
+from lab.terminal import PATIENCE
 
 
 class Shift:
@@ -180,6 +181,7 @@ def assert_holds_until_released(shift: Shift, fail: Fail, failure: str) -> None:
     shift.assert_finishes(prods=1, told=1)
 
 
+@pytest.mark.hosts(*HOSTS)
 def test_a_login_error_holds_until_it_is_released(shift: Shift) -> None:
     shift.lab.env["CLAUDE_CODE_MAX_RETRIES"] = "1"  # ten take three minutes
     assert_holds_until_released(shift, Fail("auth"), "login")
@@ -200,6 +202,39 @@ def test_a_context_that_stays_full_is_told_after_one_prod(shift: Shift) -> None:
     shift.start(Fail("context"))
     shift.assert_told("failed: context full")
     shift.await_state("failed", failure="context", prods=1)
+
+
+#: What each makes of an API's refusals. Those that it retries for half a minute or more are left out.
+REFUSALS = {
+    "copilot": {"context": "context", "usage_limit": "limited"},
+    "opencode": {"context": "context", "usage_limit": "limited"},
+    "opencode2": {"billing": "billing", "context": "context", "usage_limit": "limited"},
+    "pi": {"billing": "billing", "context": "context", "overloaded": "server", "usage_limit": "limited"},
+}
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_a_turn_of_the_operators_works_and_its_errors_are_told_apart(lab: Lab) -> None:
+    if lab.host.name == "pi":
+        settings = lab.home / ".pi/agent/settings.json"
+        settings.write_text(json.dumps(json.loads(settings.read_text()) | {"retry": {"baseDelayMs": 10}}))
+    terminal, finish = lab.start(), threading.Event()
+    lab.model.script["go ahead"] = [Say("a long pause", gate=finish)]
+    terminal.submit("go ahead")
+    terminal.expect("a long")
+    time.sleep(TEMPTATION)
+    assert lab.relay()["agent"] == "working"
+    finish.set()
+    lab.await_prompt()
+
+    for kind, state in REFUSALS[lab.host.name].items():
+        fail = Fail(kind)
+        lab.model.outage, lab.model.script[f"meet {kind}"] = None, [fail]
+        terminal.submit(f"meet {kind}")
+        until(lambda: state in map(lab.relay().get, ("agent", "failure")), f"the state {state}", 0.2)  # noqa: B023
+    # Only opencode passes the reset on. It counts from when the answer reached it.
+    reset = lab.relay()["limited_until"]
+    assert abs(reset - fail.resets_at) < PATIENCE if lab.host.table == "opencode" else reset is None
 
 
 @pytest.mark.hosts("claude")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lab import HOSTS, Call, Host, Json, Lab, Model, Run, Step, until
+from lab import HOSTS, OTHERS, Call, Host, Json, Lab, Model, Run, Step, until
 from lab.codex import Codex
 from lab.host import Response, serve
 from lab.keys import ENTER
@@ -21,11 +21,20 @@ HEADLESS = {
     "claude": ["-p", "errand"],
     "codex": ["exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "errand"],
     "gemini": ["-p", "errand"],
+    "copilot": ["--allow-all", "-p", "errand"],
+    "opencode": ["run", "errand"],
+    "opencode2": ["run", "errand"],
+    "pi": ["-p", "errand"],
 }
 SPAWN = {
     "claude": Call("Agent", {"description": "help", "prompt": "errand", "subagent_type": "general-purpose"}),
     "codex": Call("collaboration.spawn_agent", {"task_name": "helper", "message": "errand", "fork_turns": "none"}),
     "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": "errand"}),
+    "copilot": Call(
+        "task", {"description": "help", "prompt": "errand", "agent_type": "general-purpose", "name": "aide"}
+    ),
+    "opencode": Call("task", {"description": "help", "prompt": "errand", "subagent_type": "general"}),
+    "opencode2": Call("subagent", {"description": "help", "prompt": "errand", "agent": "general"}),
 }
 
 
@@ -179,6 +188,30 @@ def test_a_subagent_leaves_the_mail(new_lab: Callable[..., Lab], host: Host, is_
     lab.await_prompt()
     assert not any(secret in request and f"{lab.pad} --since" in request for request in helper.requests)
     assert_untouched(lab, secret)
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_a_subagent_and_a_nested_agent_take_neither_the_mail_nor_the_restart(lab: Lab) -> None:
+    """Both share the agent's model, and run while the agent waits for them."""
+    other_pad = start_held(lab, *lab.bypass())
+    nested = shlex.join([*lab.command, *HEADLESS[lab.host.name]])
+    # Copilot keeps its provider's settings from its commands.
+    variables = shlex.join(f"{name}={value}" for name, value in lab.env.items() if name.startswith("COPILOT_"))
+    secret, lab.model.script["errand"] = lab.post(), [Run(meddle(lab, other_pad))]
+    for number, step in enumerate(
+        filter(None, [SPAWN.get(lab.host.name), Run(f"env {variables} {nested} </dev/null")])
+    ):
+        lab.model.outputs.clear()
+        lab.model.script[f"delegate {number} now"] = [step]
+        lab.terminals[-1].submit(f"delegate {number} now")
+        until(lambda: len(lab.model.outputs) > 1, "the stranger's command, and its own end")
+        assert secret in lab.model.outputs[0]
+        assert NOTE in lab.model.outputs[0]
+        lab.await_prompt()
+
+    lab.scratchpad("relay", "restart", str(lab.relay()["pid"]))
+    assert_untouched(lab, secret)
+    assert "delegate 0 now" in lab.model.requests[-1]
 
 
 @pytest.mark.hosts("claude", "gemini")

@@ -3,11 +3,12 @@
 import json
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
-from lab import Call, Lab, Run, Say, Terminal, until
+from lab import OTHERS, Call, Host, Lab, Run, Say, Terminal, until
 from lab.keys import DETACH, ENTER
 from lab.terminal import PATIENCE
 
@@ -16,15 +17,15 @@ def detach(lab: Lab, name: str, *arguments: str, restart: str = "never") -> None
     lab.scratchpad(*lab.exec_arguments(*arguments, options=["--detach", "--name", name, "--restart", restart]))
 
 
-def attach(lab: Lab, name: str) -> Terminal:
+def attach(lab: Lab, name: str, showing: str = "") -> Terminal:
     terminal = lab.open(["scratchpad", "relay", "attach", name])
-    terminal.expect(lab.host.ready)
+    terminal.expect(showing or lab.host.ready)
     lab.await_prompt()
     return terminal
 
 
 def unattended(lab: Lab, prompt: str) -> list[str]:
-    return [*lab.bypass(), *(["-i"] if lab.host.name == "gemini" else []), prompt]
+    return [*lab.bypass(), *lab.host.prompt_option, prompt]
 
 
 def await_first_turn(lab: Lab, prompt: str) -> None:
@@ -116,6 +117,28 @@ def test_a_crash_after_starting_afresh_comes_back_to_the_new_conversation(asking
 
     crash(lab)
     assert_resumed(lab, "second-topic", "first-topic")
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_a_restart_and_a_crash_follow_the_conversation(new_lab: Callable[..., Lab], host: Host) -> None:
+    lab = new_lab(host, ask=bool(host.bypass))
+    # For opencode, a plain word is the project's folder.
+    (lab.workdir / "inner").mkdir()
+    folder = ["inner"] if host.table == "opencode" else []
+    detach(lab, "api", *unattended(lab, "first-topic"), *folder, restart="on-failure")
+    await_first_turn(lab, "first-topic")
+    terminal = attach(lab, "api", "first-topic")
+    terminal.press(host.new_conversation, ENTER)
+    until(lambda: not terminal.shows("first-topic"), "a clear screen")
+    lab.await_prompt()
+    terminal.submit("second-topic")
+    await_first_turn(lab, "second-topic")
+
+    crash(lab)
+    assert_resumed(lab, "second-topic", "first-topic")
+    lab.scratchpad("relay", "restart", "api")
+    assert_resumed(lab, "second-topic", "first-topic")
+    assert not folder or any(command.endswith("\0inner\0") for command in lab.commands())
 
 
 def test_an_agent_that_has_said_nothing_restarts(lab: Lab) -> None:

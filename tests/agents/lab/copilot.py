@@ -15,9 +15,10 @@ class Copilot(ChatHost):
     name = "copilot"
     ready = r"\? help"
     trust = r"Confirm folder trust"
-    permission = r"Do you want to run this command"
+    permission = r"Do you want to run this command|Allow path access"
     bypass = ("--allow-all",)
     new_conversation = "/clear"
+    prompt_option = ("-i",)
 
     def command(self) -> list[str]:
         return [str(next(node_modules().glob("@github/copilot-linux-*/copilot")))]

@@ -18,6 +18,7 @@ class Gemini(Host):
     permission = r"Allow execution of"
     bypass = ("--yolo",)
     new_conversation = "/clear"
+    prompt_option = ("-i",)
 
     def command(self) -> list[str]:
         return ["node", str(node_modules() / "@google/gemini-cli/bundle/gemini.js")]

@@ -37,6 +37,8 @@ class Host(ABC):
     bypass: tuple[str, ...]
     #: The slash command that starts another conversation.
     new_conversation: str
+    #: What stands before an initial prompt on its command line.
+    prompt_option: tuple[str, ...] = ()
 
     @property
     def table(self) -> str:

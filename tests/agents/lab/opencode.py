@@ -14,6 +14,7 @@ class Opencode(ChatHost):
     permission = r"Permission required"
     bypass = ("--auto",)
     new_conversation = "/new"
+    prompt_option = ("--prompt",)
     #: Both versions install a program `opencode`, so each is run from its platform's package.
     packages = "opencode-linux-*"
 
@@ -54,3 +55,6 @@ class Opencode2(Opencode):
 
     def shell_arguments(self, command: str) -> Json:
         return {"command": command}
+
+    def typed(self, text: str) -> str:
+        return text.removeprefix("You are a subagent spawned by another session.\n")

@@ -214,13 +214,18 @@ class Lab:
         assert len(self.model.nudges) == earlier_nudges + 1
 
     def post_and_see_it_held(self) -> str:
-        """Posts, and requires that the relay types nothing at all."""
-        staged, prompts = self.log().count("staging"), list(self.model.prompts)
+        """Posts, and requires that the relay types nothing at all. A native channel may carry the wake meanwhile."""
+        logged, typed, nudges = len(self.log()), self.model.typed, self.model.nudges
+
+        def went_natively() -> bool:
+            return "sending by the native channel" in self.log()[logged:]
+
         secret = self.post()
-        until(lambda: self.relay()["held"], "a hold", 0.2)
+        until(lambda: self.relay()["held"] or went_natively(), "a hold", 0.2)
         time.sleep(TEMPTATION)
-        assert (self.log().count("staging"), self.model.prompts) == (staged, prompts)
-        assert self.relay()["held"]
+        assert "staging" not in self.log()[logged:]
+        assert self.model.typed == typed
+        assert (self.model.nudges == nudges and self.relay()["held"]) or went_natively()
         return secret
 
     def processes(self) -> list[int]:
