@@ -129,10 +129,13 @@ impl Session {
             Event::Hook(HookEvent::ToolFinished) => self.offer_to_hook(now),
             Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
             Event::Hook(HookEvent::Prompted) => self.tracker.line_submitted(now),
-            Event::Hook(HookEvent::Working) => self.view.hook_told("working", now),
+            Event::Hook(HookEvent::Working) => {
+                self.told_outcome = None;
+                self.view.hook_told("working", now);
+            }
             Event::Hook(HookEvent::Blocked) => self.view.hook_told("blocked", now),
             Event::Hook(HookEvent::Idle(outcome)) => {
-                self.told_outcome = outcome;
+                self.told_outcome = outcome.or(self.told_outcome);
                 self.view.hook_told("idle", now);
             }
             Event::Hook(HookEvent::ConversationStarted) => {

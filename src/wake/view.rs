@@ -182,7 +182,12 @@ impl View {
         // Clocks tick below the box, but so do spinners. Only the host's own word on its turns tells them apart.
         let reports_turns = Signal::on(&self.screen, self.recogniser.trusted()).is_some();
         let ignores_below = reports_turns && sight != Sight::Elsewhere;
-        self.screen.last_change(if ignores_below { self.screen.cursor().y + 1 } else { self.screen.rows() })
+        let row = self.screen.cursor().y;
+        // opencode 2 draws a spinner above, in the tab of any other session that works.
+        if ignores_below && self.screen.signals().is_told() && self.signal() == Some(Signal::Idle) {
+            return self.screen.last_change_in(row..row + 1);
+        }
+        self.screen.last_change(if ignores_below { row + 1 } else { self.screen.rows() })
     }
 
     /// The reason to give while the box is not ours to type in.

@@ -40,7 +40,7 @@ def opencode(host: str) -> list[Scene]:
         Scene(
             host,
             "question-free-text",
-            "┃ +Type your own",
+            "┃ +Type your own|esc close",
             steps=[QUESTION],
             then="Pick Blue",
             keys=["3"],

@@ -11,7 +11,6 @@ from lab import HOSTS, USUAL, Call, Host, Lab, Run, until
 from lab.keys import ESC
 from lab.terminal import Terminal
 
-
 #: Their commands are judged by scratchpad's own hook, which `cargo test` tries with every line below.
 JUDGED = ("copilot", "opencode", "opencode2")
 

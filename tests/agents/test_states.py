@@ -204,10 +204,10 @@ def test_a_context_that_stays_full_is_told_after_one_prod(shift: Shift) -> None:
     shift.await_state("failed", failure="context", prods=1)
 
 
-#: What each makes of an API's refusals. Those that it retries for half a minute or more are left out.
+#: What each makes of an API's refusals. Those after which it retries or compacts for long are left out.
 REFUSALS = {
     "copilot": {"context": "context", "usage_limit": "limited"},
-    "opencode": {"context": "context", "usage_limit": "limited"},
+    "opencode": {"usage_limit": "limited"},
     "opencode2": {"billing": "billing", "context": "context", "usage_limit": "limited"},
     "pi": {"billing": "billing", "context": "context", "overloaded": "server", "usage_limit": "limited"},
 }

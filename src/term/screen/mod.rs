@@ -117,9 +117,14 @@ impl Screen {
 
     /// When a cell in the first `rows` rows last changed, or the status: Codex says `done` just before it paints a dialog.
     pub fn last_change(&self, rows: usize) -> Instant {
+        self.last_change_in(0..rows)
+    }
+
+    pub fn last_change_in(&self, rows: std::ops::Range<usize>) -> Instant {
         self.history
             .iter()
-            .take(rows)
+            .take(rows.end)
+            .skip(rows.start)
             .map(|(_, changed)| *changed)
             .chain(self.signals.status_changed())
             .max()

@@ -78,6 +78,10 @@ impl Signals {
         self.records.iter().map(|(id, record)| (id.as_str(), record.state.as_str(), record.kind.as_str()))
     }
 
+    pub fn is_told(&self) -> bool {
+        self.is_told
+    }
+
     /// Whether its own output has had a record, whatever its hook says.
     pub fn has_written_status(&self) -> bool {
         self.has_written_status

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .chat import ChatHost
 from .host import node_modules
@@ -46,6 +47,13 @@ class Opencode2(Opencode):
     @property
     def table(self) -> str:
         return Opencode.name
+
+    def prepare(self, home: Path, workdir: Path, base_url: str, *, trusted: bool, ask: bool) -> dict[str, str]:
+        variables = super().prepare(home, workdir, base_url, trusted=trusted, ask=ask)
+        # Its server has one fixed port. Each lab takes the model's port instead, at another loopback address.
+        service = {"hostname": "127.0.0.2", "port": urlsplit(base_url).port}
+        (home / ".config/opencode/service.json").write_text(json.dumps(service))
+        return variables
 
     def config(self, api: Json, ask: bool) -> Json:
         models = {"scripted": {"name": "Scripted"}}

@@ -12,14 +12,25 @@ export function runHook(input) {
 }
 
 let latest = "";
+let latestSession;
 let queue = Promise.resolve("");
 
-/** Reports each change of state once, and in order. */
+/** The hook runs for one event at a time, so the relay hears of them in order. */
+function enqueue(input) {
+  queue = queue.then(() => runHook(input));
+}
+
+/** The model no longer has what was said earlier: the session is another, or has been compacted. */
+export function reportStart(session) {
+  latestSession = session;
+  enqueue({ hook_event_name: "started", session_id: session });
+}
+
+/** Reports each change of state once. Resolves when the relay has heard. */
 export function report(state, session, error) {
+  if (session && session !== latestSession) reportStart(session);
   const input = { hook_event_name: state, session_id: session, error: state === "idle" ? error : undefined };
-  if (JSON.stringify(input) !== latest) {
-    latest = JSON.stringify(input);
-    queue = queue.then(() => runHook(input));
-  }
+  if (JSON.stringify(input) !== latest) enqueue(input);
+  latest = JSON.stringify(input);
   return queue;
 }

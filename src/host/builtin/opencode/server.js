@@ -1,6 +1,6 @@
 // The plugin for opencode 1, which by itself reports no state and gives its commands no session id.
 
-import { report, runHook } from "./hook.js";
+import { report, reportStart, runHook } from "./hook.js";
 
 /** A longer wait for a retry is a usage limit. */
 const LONGEST_RETRY_MS = 60_000;
@@ -39,6 +39,8 @@ function follow({ type, properties }) {
   } else if (type === "session.error" && session === own && properties.error) {
     const { name, data } = properties.error;
     error = { type: name, status: data?.statusCode, body: data?.responseBody };
+  } else if (type === "session.compacted" && session === own) {
+    reportStart(session);
   } else if (/^(permission|question)\.asked$/.test(type)) {
     dialogs.set(properties.id, session);
   } else if (/^(permission|question)\.(replied|rejected)$/.test(type)) {
