@@ -58,7 +58,7 @@ fn respond(hook: &Hook, outcomes: Option<&OutcomeRules>, dir: Option<PathBuf>) -
     let is_heard = event == Some(HookEvent::ToolFinished)
         || event == Some(HookEvent::ConversationStarted) && hook.start_adds_context;
     let brief = ack.brief.as_ref().filter(|_| is_heard && relay.tell(&store, Report::Briefed).is_ok());
-    let due = Some(control::due_in(&ack)).filter(|due| !due.is_empty());
+    let due = Some(control::due_in(&ack)).filter(|due| is_heard && !due.is_empty());
     let texts: Vec<_> =
         brief.map(|it| introduction(&it.brief)).into_iter().chain(due.map(|due| pointer(&due))).collect();
     (!texts.is_empty()).then(|| hook.answer(&input, &texts.join("\n")))

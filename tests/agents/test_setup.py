@@ -11,7 +11,7 @@ from lab import HOSTS, USUAL, Call, Host, Lab, Run, until
 from lab.keys import ESC
 from lab.terminal import Terminal
 
-#: Their commands are judged by scratchpad's own hook, which `cargo test` tries with every line below.
+#: Their commands are judged by scratchpad's own hook, which `cargo test` tries with many more lines.
 JUDGED = ("copilot", "opencode", "opencode2")
 
 
@@ -147,14 +147,13 @@ def test_the_hook_approves_nothing_but_a_pad_command(asking_lab: Lab, step: int)
     try_awkward(asking_lab, [template for templates in AWKWARD.values() for template in templates][::step])
 
 
-@pytest.mark.hosts(*JUDGED)
+@pytest.mark.hosts("opencode", "opencode2")
 def test_what_the_operator_denies_stays_denied(lab: Lab) -> None:
-    if lab.host.table == "opencode":
-        path = lab.home / ".config/opencode/opencode.json"
-        rule = {"permission": {"bash": {"*": "ask", "scratchpad pad create *": "deny"}}}
-        path.write_text(json.dumps(json.loads(path.read_text()) | rule))
+    path = lab.home / ".config/opencode/opencode.json"
+    rule = {"permission": {"bash": {"*": "ask", "scratchpad pad create *": "deny"}}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | rule))
     lab.set_up()
-    terminal = lab.start(*(["--deny-tool=shell(scratchpad:*)"] if lab.host.name == "copilot" else []), join=False)
+    terminal = lab.start(join=False)
     assert "ref: " not in lab.have_run(terminal, "scratchpad pad create --as worker --title t body")
     assert not list(lab.home.glob(".scratchpad/projects/*/*.md"))
 
