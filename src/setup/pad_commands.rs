@@ -7,7 +7,7 @@ use super::approvals::APPROVED;
 /// Whether the line runs approved commands and nothing else.
 pub fn runs_only_pad_commands(line: &str) -> bool {
     let has_control = line.contains(|letter: char| letter.is_control() && !"\n\t".contains(letter));
-    !has_control && read_commands(line.trim_matches([' ', '\n'])).is_some()
+    !has_control && read_commands(line.trim_start_matches(' ').trim_matches('\n')).is_some()
 }
 
 fn read_commands(mut rest: &str) -> Option<()> {

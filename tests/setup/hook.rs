@@ -9,7 +9,7 @@ fn outside_exec_it_prints_nothing_and_makes_no_store() {
     let output = home.sh("scratchpad inbox --hook claude");
     assert!(output.code == Some(0) && output.out.is_empty() && output.err.is_empty(), "{output:?}");
     assert_eq!(files_in(&home), [""; 0]);
-    assert!(home.sh("scratchpad inbox --hook vim").exits(1).contains("claude, codex, gemini"));
+    assert!(home.sh("scratchpad inbox --hook vim").exits(1).contains("claude, codex, copilot, gemini, opencode, pi"));
 }
 
 #[test]

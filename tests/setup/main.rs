@@ -1,8 +1,10 @@
 //! Black-box tests of host tables, `setup`, its hook, and what `exec` adds to a host's command line.
 
+mod approvals;
 mod files;
 mod hook;
 mod launch;
+mod plugins;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;

@@ -88,6 +88,11 @@ fn a_table_that_would_fail_later_is_refused_at_once_with_its_file_and_key() {
         ("busy_titles = ['']", "busy_titles"),
         ("paste_limit = 0", "paste_limit"),
         ("output_limit = 5", "output_limit"),
+        ("output_lines = 5", "output_lines must"),
+        ("output_lines = 500\noutput_limit = 0", "output_lines needs"),
+        ("resume = { arguments = ['-r'], id = 'any' }", "`uuid` or `word`"),
+        ("launch.inline.A.lists.b = ['{folder}']", "launch.inline has {folder}"),
+        ("hook.events.A = 'approval_wanted'", "hook.approval"),
         ("launch = 'gemini'", "one of: claude, codex"),
         ("launch.argumets = []", "argumets"),
         ("launch.environment.SCRATCHPAD_RELAY = 'x'", "launch.environment"),
@@ -127,5 +132,5 @@ fn a_table_that_would_fail_later_is_refused_at_once_with_its_file_and_key() {
 fn setup_names_the_hosts_that_it_can_prepare() {
     let home = Home::new();
     home.write(QUILL_FILE, QUILL);
-    assert_has(&home.sh("scratchpad setup vim").exits(1), "claude, codex, gemini, quill");
+    assert_has(&home.sh("scratchpad setup vim").exits(1), "claude, codex, copilot, gemini, opencode, pi, quill");
 }
