@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .chat import ChatHost
 from .host import node_modules
@@ -14,6 +15,7 @@ class Opencode(ChatHost):
     permission = r"Permission required"
     bypass = ("--auto",)
     new_conversation = "/new"
+    prompt_option = ("--prompt",)
     #: Both versions install a program `opencode`, so each is run from its platform's package.
     packages = "opencode-linux-*"
 
@@ -46,6 +48,13 @@ class Opencode2(Opencode):
     def table(self) -> str:
         return Opencode.name
 
+    def prepare(self, home: Path, workdir: Path, base_url: str, *, trusted: bool, ask: bool) -> dict[str, str]:
+        variables = super().prepare(home, workdir, base_url, trusted=trusted, ask=ask)
+        # Its server has one fixed port. Each lab takes the model's port instead, at another loopback address.
+        service = {"hostname": "127.0.0.2", "port": urlsplit(base_url).port}
+        (home / ".config/opencode/service.json").write_text(json.dumps(service))
+        return variables
+
     def config(self, api: Json, ask: bool) -> Json:
         models = {"scripted": {"name": "Scripted"}}
         provider = {"name": "Lab", "package": "aisdk:@ai-sdk/openai-compatible", "settings": api, "models": models}
@@ -54,3 +63,6 @@ class Opencode2(Opencode):
 
     def shell_arguments(self, command: str) -> Json:
         return {"command": command}
+
+    def typed(self, text: str) -> str:
+        return text.removeprefix("You are a subagent spawned by another session.\n")
