@@ -84,10 +84,12 @@ pub enum Hold {
     Restless,
     Dialog,
     Draft,
-    /// The operator has typed since their last Enter, and the screen does not show where the box ends.
+    /// The operator has typed since their last Enter, and the screen may not show all of that.
     PossibleDraft,
     NoPrompt,
     NoMark,
+    /// The agent shows a prompt that its host table does not fit.
+    TableMisfit,
     NotReading,
     NotTaken,
 }
@@ -119,6 +121,8 @@ pub enum Alert {
     Exited,
     /// Nobody is attached, and one turn has gone on for long with no command or hook that the relay heard of.
     LongTurn,
+    /// The agent draws a prompt that its host table does not fit.
+    TableMisfit,
 }
 
 /// What a subscriber hears of. Each comes with the relay's whole status.

@@ -38,17 +38,33 @@ pub fn hold(status: &Status) -> Option<String> {
         Hold::Dialog => "the agent shows a dialog",
         Hold::Draft => "a draft is in the input box",
         Hold::PossibleDraft => {
-            "a draft may be in the input box, whose edges do not show; Enter or `relay release` says that there is none"
+            "a draft may be in the input box, where it would not show; Enter or `relay release` says that there is none"
         }
         Hold::NoPrompt => "the empty prompt is not on screen: a dialog, a menu or an unknown layout",
         Hold::NoMark => {
             "unknown layout: no host table fits and no prompt mark is learned; \
              submit one line yourself, or see `scratchpad probe`"
         }
+        Hold::TableMisfit => return Some(misfit(status)),
         Hold::NotReading => "the agent is not reading its input",
         Hold::NotTaken => "not delivered: the agent did not take the line; it is in the inbox and will be tried again",
     };
     Some(sentence.into())
+}
+
+pub fn misfit(status: &Status) -> String {
+    format!(
+        "the host table {} does not fit the prompt that this version of the agent draws, so nothing is typed; \
+         `{}` prints one that does",
+        status.host.as_deref().unwrap_or_default(),
+        probe_command(status),
+    )
+}
+
+pub fn probe_command(status: &Status) -> String {
+    let program = status.command.get(..=crate::host::program_index(&status.command)).unwrap_or_default();
+    let start = ["scratchpad", "probe", "--host", status.host.as_deref().unwrap_or_default(), "--"];
+    shlex::try_join(start.into_iter().chain(program.iter().map(String::as_str))).unwrap_or_default()
 }
 
 /// Such as `at its prompt`, `limited until 14:00` or `failed: login`.
@@ -141,6 +157,7 @@ pub fn tasks(numbers: impl IntoIterator<Item = u32>) -> String {
 pub fn alert(alert: Alert, status: &Status) -> String {
     let what = match alert {
         Alert::Held => hold(status).unwrap_or_default(),
+        Alert::TableMisfit => misfit(status),
         Alert::NudgeIgnored => "it was nudged and has not read; it may have hit a usage limit".into(),
         Alert::Waiting => format!("it is {}, and nobody is attached", state(status)),
         Alert::StillScreen => "it says that it works, and its screen has long been still".into(),

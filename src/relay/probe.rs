@@ -4,7 +4,8 @@ use super::child::AgentProcess;
 use super::start::DETACHED_SIZE;
 use crate::control::{unix_time, words};
 use crate::error::Result;
-use crate::host::{Host, prompt::Prompt};
+use crate::host::Host;
+use crate::host::prompt::{Field, Layout, Prompt};
 use crate::pad::{PadRef, Seen};
 use crate::sys::pty::LineSettings;
 use crate::user_config::UserConfig;
@@ -32,8 +33,11 @@ pub struct Step {
 pub struct Findings {
     pub wakeable: bool,
     pub steps: Vec<Step>,
-    /// The field that was tried, where no host table fits.
+    /// The field that was tried, where no host table fits. A start screen's is left out, as its box will move.
     pub prompt: Option<Prompt>,
+    /// The table that was selected for the agent, and does not fit its prompt.
+    pub misfit: Option<String>,
+    pub start_screen: bool,
     pub screen: String,
 }
 
@@ -55,12 +59,16 @@ pub fn run(words: &[String], named: Option<Host>, config: UserConfig, patience: 
     let session = Session::new(outset, config.policy, unix_time(), Instant::now());
     let mut probe = Probe { poll, agent, session, writes: 0, steps: Vec::new() };
     let wakeable = probe.try_steps(patience, config.policy.timings.look).is_some();
-    let (prompt, screen) = (probe.session.learned().cloned(), probe.session.screen().text());
+    let session = &probe.session;
+    let seen = session.learned().or(session.misfit());
+    let start_screen = seen.is_some_and(|prompt| prompt.layouts().iter().any(Layout::is_centred));
+    let (prompt, screen) = (seen.filter(|_| !start_screen).cloned(), session.screen().text());
+    let misfit = session.misfit().and(session.snapshot().host);
     probe.agent.hang_up();
     if probe.until(Duration::from_secs(2), |_| false).is_none() {
         probe.agent.signal(Signal::SIGKILL);
     }
-    Ok(Findings { wakeable, steps: probe.steps, prompt, screen })
+    Ok(Findings { wakeable, steps: probe.steps, prompt, misfit, start_screen, screen })
 }
 
 impl Probe {
@@ -71,14 +79,18 @@ impl Probe {
         let unread = Event::Scanned(Scan { pad: pad.to_string(), last: Some(1), views, ..Scan::default() });
         [joined, unread].into_iter().for_each(|event| self.session.handle(event, Instant::now()));
 
-        let open = self.until(patience, |probe| probe.writes > 0);
+        let is_decided = |probe: &mut Self| probe.writes > 0 || probe.session.misfit().is_some();
+        let open = self.until(patience, is_decided).filter(|_| self.writes > 0);
         let status = self.session.snapshot();
         let rules = match &status.host {
             Some(host) => format!("the empty prompt of the host table `{host}`"),
             None => "an empty text field that no host table describes".into(),
         };
-        let why = match status.hold {
-            Some(Hold::NoMark) => "the cursor is not in an empty text field with a mark to its left".into(),
+        let why = match (status.hold, Field::on(self.session.screen())) {
+            _ if self.session.misfit().is_some() => format!("the screen rests at a prompt, but not at {rules}"),
+            (Some(Hold::NoMark), Some(field)) if field.asks => "the field on the screen belongs to a question".into(),
+            (Some(Hold::NoMark), Some(_)) => "the field on the screen belongs to a dialog or a picker".into(),
+            (Some(Hold::NoMark), None) => "the cursor is not in an empty text field with a mark or edges".into(),
             _ => words::hold(&status).unwrap_or("the agent was not given time to start".into()),
         };
         self.note("gate", open, &format!("the screen rests at {rules}"), &why)?;

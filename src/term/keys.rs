@@ -11,6 +11,8 @@ const LONE_ESCAPE: Duration = Duration::from_millis(500);
 /// After this long, an unfinished sequence was a key such as Alt-[.
 const ABANDONED: Duration = Duration::from_secs(5);
 const MAX_PARAMETERS: usize = 64;
+const SHIFT: u32 = 1;
+const CTRL: u32 = 4;
 
 pub fn paste(text: &str) -> Vec<u8> {
     [PASTE_START, text.as_bytes(), PASTE_END].concat()
@@ -60,6 +62,7 @@ pub struct Keys {
     state: State,
     parameters: Vec<u8>,
     last_byte: Option<Instant>,
+    typed: Vec<u8>,
 }
 
 impl Keys {
@@ -84,16 +87,37 @@ impl Keys {
     /// Ends a unit that stayed unfinished for too long, and says when that key was pressed.
     pub fn expire(&mut self, now: Instant) -> Option<Instant> {
         self.gives_up_at().filter(|at| now >= *at)?;
+        self.typed.extend((self.state == State::Escape).then_some(ESC));
         self.state = State::Ground;
         self.last_byte
+    }
+
+    /// The characters and control keys since the last call, as a plain terminal sends them. Only Enter is `\r`.
+    pub fn take_typed(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.typed)
     }
 
     pub fn feed(&mut self, bytes: &[u8], now: Instant, mut found: impl FnMut(Unit)) {
         self.last_byte = Some(now);
         for &byte in bytes {
-            let unit;
-            (self.state, unit) = self.next(byte);
+            let (before, unit);
+            (before, (self.state, unit)) = (self.state, self.next(byte));
+            self.note_typed(before, byte, unit);
             unit.map(&mut found);
+        }
+    }
+
+    fn note_typed(&mut self, before: State, byte: u8, unit: Option<Unit>) {
+        match (before, byte, unit) {
+            (_, ESC, _) => {}
+            (_, _, Some(Unit::Key(Key::Enter))) => self.typed.push(b'\r'),
+            (State::Paste(0) | State::Escape, b'\r', _) => self.typed.push(b'\n'),
+            (State::Paste(0) | State::Ground | State::Character(_), ..) => self.typed.push(byte),
+            (State::Csi, _, Some(Unit::Key(_))) => {
+                let character = plain_form(&String::from_utf8_lossy(&self.parameters), byte);
+                self.typed.extend(character.map(String::from).unwrap_or_default().bytes());
+            }
+            _ => {}
         }
     }
 
@@ -142,26 +166,45 @@ fn mouse(button: u32) -> Unit {
     if button & MOTION != 0 { Unit::Report } else { Unit::Key(Key::Other) }
 }
 
-fn csi(parameters: &str, last: u8) -> Unit {
+fn number(parameters: &str, field: usize, part: usize) -> Option<u32> {
+    parameters.trim_start_matches('<').split(';').nth(field)?.split(':').nth(part)?.parse().ok()
+}
+
+/// A key's code and modifiers, under the kitty protocol or xterm's modifyOtherKeys.
+fn extended_key(parameters: &str, last: u8) -> (Option<u32>, u32) {
     const LOCKS: u32 = 0b1100_0000;
-    const SHIFT: u32 = 1;
-    const CTRL: u32 = 4;
-    const RELEASE: u32 = 3;
-    let number = |field: usize, part: usize| -> Option<u32> {
-        parameters.trim_start_matches('<').split(';').nth(field)?.split(':').nth(part)?.parse().ok()
-    };
-    let code = match (parameters.bytes().next(), last) {
-        (None, b'I') => return Unit::Focus(true),
-        (None, b'O') => return Unit::Focus(false),
-        (Some(b'<'), b'M') => return mouse(number(0, 0).unwrap_or(0)),
-        (Some(b'<' | b'?' | b'>' | b'='), _) | (Some(_), b'R' | b'n' | b't' | b'y') => return Unit::Report,
-        (Some(_), b'M') => return mouse(number(0, 0).unwrap_or(0).saturating_sub(32)),
-        _ if number(1, 1) == Some(RELEASE) => return Unit::Report,
-        (_, b'u') => number(0, 0),
-        (_, b'~') if number(0, 0) == Some(27) => number(2, 0),
+    let code = match last {
+        b'u' => number(parameters, 0, 0),
+        b'~' if number(parameters, 0, 0) == Some(27) => number(parameters, 2, 0),
         _ => None,
     };
-    Unit::Key(match (code, number(1, 0).unwrap_or(1).saturating_sub(1) & !LOCKS) {
+    (code, number(parameters, 1, 0).unwrap_or(1).saturating_sub(1) & !LOCKS)
+}
+
+/// What a plain terminal sends for that key.
+fn plain_form(parameters: &str, last: u8) -> Option<char> {
+    char::from_u32(match extended_key(parameters, last) {
+        (Some(13), _) => 10,
+        (Some(letter @ 97..=122), CTRL) => letter & 0x1f,
+        (Some(code @ ..57344), 0) => code,
+        (Some(code @ ..57344), SHIFT) => number(parameters, 0, 1).unwrap_or(code),
+        _ => return None,
+    })
+}
+
+fn csi(parameters: &str, last: u8) -> Unit {
+    const RELEASE: u32 = 3;
+    let first = number(parameters, 0, 0).unwrap_or(0);
+    match (parameters.bytes().next(), last) {
+        (None, b'I') => return Unit::Focus(true),
+        (None, b'O') => return Unit::Focus(false),
+        (Some(b'<'), b'M') => return mouse(first),
+        (Some(b'<' | b'?' | b'>' | b'='), _) | (Some(_), b'R' | b'n' | b't' | b'y') => return Unit::Report,
+        (Some(_), b'M') => return mouse(first.saturating_sub(32)),
+        _ if number(parameters, 1, 1) == Some(RELEASE) => return Unit::Report,
+        _ => {}
+    }
+    Unit::Key(match extended_key(parameters, last) {
         (Some(13), 0) => Key::Enter,
         (Some(13), _) | (Some(106), CTRL) => Key::Text,
         (Some(92), CTRL) => Key::Detach,

@@ -83,7 +83,8 @@ impl Tracker {
         let (is_resting, is_busy) = (now >= rests_at, signal == Some(Signal::Busy));
         let table = view.recogniser().table();
         // While its window is unfocused, a host may hide its cursor. Then only its title says that it is idle.
-        let is_hidden = view.operator().is_away() && table.is_some_and(|host| !host.idle_titles.is_empty());
+        let is_hidden = view.operator().is_away()
+            && table.is_some_and(|host| !host.idle_titles.is_empty() && !host.busy_titles.is_empty());
         let is_empty = sight == Sight::Empty || sight.holds_line() || sight == Sight::Elsewhere && is_hidden;
         self.starts_until.take_if(|until| is_empty || now >= *until);
         let is_starting = self.starts_until.is_some() && (!is_resting || screen.text().trim().is_empty());
@@ -114,6 +115,7 @@ impl Tracker {
         let moments = [
             Some(screen.settles_at()),
             Some(rests_at),
+            Some(view.rests_at(timings)),
             is_busy.then_some(frozen_at),
             self.starts_until.filter(|_| is_starting),
         ];

@@ -7,6 +7,7 @@ mod activity;
 mod channel;
 mod gate;
 mod keyboard;
+mod learner;
 mod message;
 mod operator;
 pub mod pointer;
@@ -16,6 +17,7 @@ mod scheduler;
 mod session;
 mod standstill;
 mod status_query;
+mod typed_line;
 mod view;
 mod watchdog;
 

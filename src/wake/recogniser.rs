@@ -1,150 +1,180 @@
-//! Which prompt to trust. Once one is trusted, nothing on the screen replaces it.
+//! Which prompt to trust. A table is never replaced; a learned prompt gains layouts through the launch.
 
-use crate::host::prompt::Prompt;
-use crate::host::{Host, Hosts};
-use crate::term::keys::Key;
+use super::learner::Learner;
+use crate::host::prompt::{Field, Layout, Outline, Placeholder, Prompt};
+use crate::host::{Host, Hosts, Signal};
 use crate::term::screen::Screen;
 
 enum Trust {
-    /// By the command line.
-    Named(Host),
-    /// A table, by the screen.
-    Detected(Host),
+    /// By the command line, or by the screen.
+    Table(Host),
     /// No table fits. This host has the defaults, and the prompt that was seen.
     Learned(Host),
     Unknown,
 }
 
-/// An empty text field that had the cursor.
+/// How far the table has been seen to describe this version of the agent.
 #[derive(Clone, PartialEq)]
-enum Field {
-    /// It fits the table of this name.
-    Known(String),
-    Other(Prompt),
-}
-
-/// Any one field may be a question, so a prompt is trusted when two of these three agree.
-#[derive(Default)]
-struct Sightings {
-    first: Option<Field>,
-    first_submitted: Option<Field>,
-    at_report: Option<Field>,
-    /// A report came in mid-frame, so the next whole frame counts as the one at that report.
-    report_waits: bool,
-    /// The empty field at the operator's latest key, and whether they have put text in it.
-    typing_in: Option<(Field, bool)>,
+enum Fit {
+    Unseen,
+    /// Before any line. A start screen may be all that it fits.
+    AtStart,
+    InSession,
+    /// The agent draws this prompt instead.
+    Misfit(Prompt),
 }
 
 pub struct Recogniser {
     hosts: Hosts,
     trust: Trust,
-    sightings: Sightings,
+    fit: Fit,
+    learner: Learner,
+    has_taken_enter: bool,
 }
 
 impl Recogniser {
     pub fn new(hosts: Hosts, named: Option<Host>, learned: Option<Prompt>) -> Self {
-        let trust = named.map(Trust::Named).or(learned.map(learned_from)).unwrap_or(Trust::Unknown);
-        Self { hosts, trust, sightings: Sightings::default() }
+        let trust = named.map(Trust::Table).or(learned.map(learned_from)).unwrap_or(Trust::Unknown);
+        let mut recogniser =
+            Self { hosts, trust, fit: Fit::Unseen, learner: Learner::default(), has_taken_enter: false };
+        recogniser.agent_restarted();
+        recogniser
     }
 
     /// The rules to go by.
     pub fn trusted(&self) -> Option<&Host> {
         match &self.trust {
-            Trust::Named(host) | Trust::Detected(host) | Trust::Learned(host) => Some(host),
+            Trust::Table(host) | Trust::Learned(host) => Some(host),
             Trust::Unknown => None,
         }
     }
 
     pub fn table(&self) -> Option<&Host> {
-        self.trusted().filter(|_| !matches!(self.trust, Trust::Learned(_)))
+        if let Trust::Table(host) = &self.trust { Some(host) } else { None }
     }
 
     pub fn learned(&self) -> Option<&Prompt> {
         if let Trust::Learned(host) = &self.trust { Some(&host.prompt) } else { None }
     }
 
+    /// The prompt that the agent draws, if its table does not fit that.
+    pub fn misfit(&self) -> Option<&Prompt> {
+        if let Fit::Misfit(prompt) = &self.fit { Some(prompt) } else { None }
+    }
+
     /// Call with a whole frame on the screen.
     pub fn observe(&mut self, screen: &Screen) {
-        if self.trusted().is_some() || !screen.takes_pastes() {
+        if self.fit == Fit::InSession || !screen.takes_pastes() {
             return;
         }
-        let obvious = self.hosts.iter().find(|host| host.distinctive && host.is_on(screen));
-        if let Some(name) = obvious.map(|host| host.name.clone()) {
-            return self.trust(Field::Known(name));
+        let is_obvious = |host: &&Host| self.trusted().is_none() && host.distinctive && host.is_on(screen);
+        let obvious = self.hosts.iter().find(is_obvious).cloned();
+        if let Some(host) = obvious {
+            self.select(host);
         }
-        if self.sightings.first.is_none() || self.sightings.report_waits {
-            let (field, seen) = (self.field_on(screen), &mut self.sightings);
-            if std::mem::take(&mut seen.report_waits) {
-                seen.at_report.clone_from(&field);
-            }
-            seen.first = seen.first.take().or(field);
-            self.learn();
+        if self.fit == Fit::Unseen && self.table().is_some_and(|table| table.prompt.is_empty_on(screen)) {
+            self.fit = Fit::AtStart;
+        }
+        self.learner.observe(screen, Signal::on(screen, self.table()) == Some(Signal::Busy));
+    }
+
+    /// The screen has come to rest since the last key.
+    pub fn rested(&mut self, screen: &Screen) {
+        if self.fit == Fit::InSession {
+            return;
+        }
+        self.learner.rested();
+        self.adopt(screen);
+        let Some(table) = self.table() else { return };
+        let signal = Signal::on(screen, Some(table));
+        if table.prompt.is_empty_on(screen) {
+            self.fit = if self.has_taken_enter { Fit::InSession } else { Fit::AtStart };
+        } else if let Some(field) = self.learner.shown().filter(|it| self.fit == Fit::Unseen && is_prompt(it, signal)) {
+            self.fit = Fit::Misfit(vec![field.layout.clone()].into());
         }
     }
 
     /// The agent ran a pad command.
-    pub fn reported(&mut self) {
-        self.sightings.report_waits = true;
+    pub fn reported(&mut self, screen: &Screen) {
+        self.learner.reported();
+        self.adopt(screen);
     }
 
-    /// Call before the key is forwarded. `screen` is given if it holds a whole frame.
-    pub fn key(&mut self, key: Key, screen: Option<&Screen>) {
-        if self.trusted().is_some() || self.sightings.first_submitted.is_some() {
-            return;
+    /// Call before these keys are forwarded.
+    pub fn typed(&mut self, bytes: &[u8], screen: &Screen) {
+        if self.fit != Fit::InSession {
+            self.has_taken_enter |= bytes.contains(&b'\r') && self.fit != Fit::Unseen;
+            self.learner.typed(bytes);
+            self.adopt(screen);
         }
-        let (field, seen) = (screen.and_then(|screen| self.field_on(screen)), &mut self.sightings);
-        match (key, &mut seen.typing_in) {
-            (Key::Enter, typing_in) => {
-                seen.first_submitted = typing_in.take().and_then(|(field, has_text)| has_text.then_some(field));
-                self.learn();
-            }
-            (_, typing_in) if field.is_some() => *typing_in = field.map(|field| (field, key == Key::Text)),
-            (Key::Text, Some((_, has_text))) => *has_text = true,
-            _ => {}
-        }
+    }
+
+    pub fn line_staged(&mut self) {
+        self.has_taken_enter = true;
+        self.learner.line_staged();
     }
 
     /// What the earlier agent showed says nothing of the next one's first field.
     pub fn agent_restarted(&mut self) {
-        self.sightings = Sightings::default();
+        self.learner = if self.trusted().is_some() { Learner::continuing() } else { Learner::default() };
+        (self.fit, self.has_taken_enter) = (Fit::Unseen, false);
     }
 
-    /// Takes the field on the screen for the prompt, unchecked. Only a rehearsal may, as it never presses Enter.
+    /// Takes the field on the screen for the prompt, unproven. Only a rehearsal may, as it never presses Enter.
     pub fn assume(&mut self, screen: &Screen) {
-        if let Some(field) = self.field_on(screen).filter(|_| self.trusted().is_none()) {
-            self.trust(field);
+        if self.trusted().is_some() || !screen.takes_pastes() {
+            return;
+        }
+        let field = self.learner.shown().filter(|field| !field.asks && !field.is_in_dialog);
+        if let Some(host) = self.table_on(screen) {
+            self.select(host);
+        } else if let Some(field) = field {
+            self.trust = learned_from(vec![field.layout.clone()].into());
         }
     }
 
-    pub fn field_shows(&self, screen: &Screen) -> bool {
-        self.field_on(screen).is_some()
+    pub fn field_shows(&self) -> bool {
+        self.learner.shown().is_some()
     }
 
-    fn field_on(&self, screen: &Screen) -> Option<Field> {
-        let table = self.hosts.iter().find(|host| screen.takes_pastes() && host.is_on(screen));
-        table.map(|host| Field::Known(host.name.clone())).or_else(|| Prompt::of_empty_field(screen).map(Field::Other))
-    }
-
-    fn learn(&mut self) {
-        let Sightings { first, first_submitted, at_report, .. } = &self.sightings;
-        let pairs = [(first, first_submitted), (first, at_report), (first_submitted, at_report)];
-        let agreed = pairs.into_iter().find_map(|(one, other)| one.clone().filter(|_| one == other));
-        if let Some(field) = agreed {
-            self.trust(field);
+    fn adopt(&mut self, screen: &Screen) {
+        let found = self.learner.take_found();
+        let Some(newest) = found.last().cloned() else { return };
+        match &mut self.trust {
+            Trust::Table(table) if table.prompt.is_empty_on(screen) => {}
+            Trust::Table(_) => self.fit = Fit::Misfit(vec![newest].into()),
+            Trust::Learned(host) => found.into_iter().for_each(|layout| learn(&mut host.prompt, layout)),
+            Trust::Unknown => match self.table_on(screen) {
+                Some(host) => self.select(host),
+                None => {
+                    let mut prompt = Prompt::default();
+                    found.into_iter().for_each(|layout| learn(&mut prompt, layout));
+                    self.trust = learned_from(prompt);
+                }
+            },
         }
     }
 
-    fn trust(&mut self, field: Field) {
-        self.trust = match field {
-            Field::Known(name) => {
-                tracing::info!("the screen shows {name}");
-                self.hosts.named(&name).cloned().map_or(Trust::Unknown, Trust::Detected)
-            }
-            Field::Other(prompt) => {
-                tracing::info!("learned the prompt mark {:?}, a weaker check than a host table", prompt.mark());
-                learned_from(prompt)
-            }
-        };
+    fn table_on(&self, screen: &Screen) -> Option<Host> {
+        self.hosts.iter().find(|host| host.is_on(screen)).cloned()
+    }
+
+    fn select(&mut self, host: Host) {
+        tracing::info!("the screen shows {}", host.name);
+        (self.trust, self.fit, self.learner) = (Trust::Table(host), Fit::AtStart, Learner::continuing());
+    }
+}
+
+/// Whether a field that has taken no line yet is, by all appearances, the prompt.
+fn is_prompt(field: &Field, signal: Option<Signal>) -> bool {
+    // A dialog's own field is mostly bordered, and a plain hint may be a menu's item.
+    let is_doubtful = field.layout.outline == Outline::Sides || field.layout.placeholder == Placeholder::Plain;
+    !field.asks && !field.is_in_dialog && signal.map_or(!is_doubtful, |signal| signal == Signal::Idle)
+}
+
+fn learn(prompt: &mut Prompt, layout: Layout) {
+    if prompt.add(layout) {
+        tracing::info!("learned the prompt mark {:?}, a weaker check than a host table", prompt.mark());
     }
 }
 
@@ -152,73 +182,4 @@ fn learned_from(prompt: Prompt) -> Trust {
     let mut host = Host::default();
     host.prompt = prompt;
     Trust::Learned(host)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::time::Instant;
-
-    const CODEX: &str = "\x1b[1m›\x1b[0;2m Ask\x1b[3G";
-
-    fn field(mark: &str) -> Screen {
-        let mut screen = Screen::new(5, 40, Instant::now());
-        screen.feed(format!("\x1b[?2004h{mark}").as_bytes(), Instant::now());
-        screen
-    }
-
-    fn recogniser_after(first: &str) -> Recogniser {
-        let tables = toml::from_str("mine.prompt = { marks = ['> '], column = 2 }").unwrap();
-        let mut recogniser = Recogniser::new(Hosts::new(tables).unwrap(), None, None);
-        recogniser.observe(&field(first));
-        recogniser
-    }
-
-    fn report_at(recogniser: &mut Recogniser, mark: &str) {
-        recogniser.reported();
-        recogniser.observe(&field(mark));
-    }
-
-    /// The table's name, or else the learned mark.
-    fn trusted(recogniser: &Recogniser) -> Option<&str> {
-        let mark = recogniser.learned().map(|prompt| prompt.layouts()[0].marks[0].as_str());
-        recogniser.table().map(|host| host.name.as_str()).or(mark)
-    }
-
-    #[test]
-    fn a_report_under_a_question_teaches_nothing() {
-        let mut recogniser = recogniser_after("λ ");
-        report_at(&mut recogniser, "│ > ");
-        assert_eq!(trusted(&recogniser), None);
-        report_at(&mut recogniser, "λ ");
-        assert_eq!(trusted(&recogniser), Some("λ "));
-    }
-
-    #[test]
-    fn a_submitted_line_and_a_report_outvote_a_first_field() {
-        let mut recogniser = recogniser_after("name? ");
-        recogniser.key(Key::Enter, Some(&field("name? ")));
-        recogniser.key(Key::Text, Some(&field("λ ")));
-        recogniser.key(Key::Enter, None);
-        assert_eq!(trusted(&recogniser), None);
-        report_at(&mut recogniser, "λ ");
-        assert_eq!(trusted(&recogniser), Some("λ "));
-    }
-
-    #[test]
-    fn what_is_trusted_is_never_replaced() {
-        for (prompt, name) in [(CODEX, "codex"), ("λ ", "λ "), ("> ", "mine")] {
-            let mut recogniser = recogniser_after(prompt);
-            for mark in [prompt, "> ", "> ", CODEX, CODEX, "λ ", "λ "] {
-                report_at(&mut recogniser, mark);
-                assert_eq!(trusted(&recogniser), Some(name));
-            }
-        }
-    }
-
-    #[test]
-    fn a_plain_table_needs_as_many_sightings_as_a_learned_mark() {
-        assert_eq!(trusted(&recogniser_after("> ")), None);
-        assert_eq!(trusted(&recogniser_after(CODEX)), Some("codex"));
-    }
 }

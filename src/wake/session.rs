@@ -39,7 +39,8 @@ struct Gist {
     hold: Option<Hold>,
     is_pending: bool,
     alerts: usize,
-    is_trusted: bool,
+    /// How many layouts of a prompt are trusted.
+    layouts: usize,
     in_turn: bool,
 }
 
@@ -205,6 +206,11 @@ impl Session {
 
     pub fn learned(&self) -> Option<&Prompt> {
         self.view.recogniser().learned()
+    }
+
+    /// The prompt that the agent draws, if its table does not fit that.
+    pub fn misfit(&self) -> Option<&Prompt> {
+        self.view.recogniser().misfit()
     }
 
     /// Whether a restart now would have to make the agent carry on.
@@ -403,7 +409,7 @@ impl Session {
         self.write(typed);
         self.pass_input_on(now);
         match by_typing {
-            Answer::Staged => self.view.forget_draft(),
+            Answer::Staged => self.view.line_staged(),
             Answer::Submitted => {
                 self.view.line_submitted();
                 self.tracker.line_submitted(now);
@@ -457,6 +463,7 @@ impl Session {
         let (situation, before) = (self.situation(), self.actions.len());
         self.actions.extend(self.scheduler.notices(&situation).into_iter().map(Action::Post));
         let (scheduler, timings) = (&self.scheduler, &self.policy.timings);
+        self.watchdog.set_misfit(self.view.recogniser().misfit().is_some());
         let alerts = self.watchdog.update(scheduler, &situation, timings);
         self.actions.extend(alerts.into_iter().map(|alert| Action::Publish(proto::Event::Alerted(alert))));
         self.actions.len() > before
@@ -502,7 +509,7 @@ impl Session {
             hold: self.scheduler.hold().or((self.view.process() == Process::Stopped).then_some(Hold::Stopped)),
             is_pending: self.scheduler.is_pending(),
             alerts: self.watchdog.raised().len(),
-            is_trusted: self.host().is_some(),
+            layouts: self.host().map_or(0, |host| host.prompt.layouts().len()),
             in_turn: self.is_mid_turn(),
         };
         let (before, since) = self.gist;

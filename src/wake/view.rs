@@ -1,7 +1,7 @@
 //! All that can be seen of the agent and of the person before it.
 
 use super::Timings;
-use super::operator::Operator;
+use super::operator::{Operator, Seat};
 use super::recogniser::Recogniser;
 use crate::host::prompt::{Context, Prompt, Sight};
 use crate::host::{Host, Hosts, Signal};
@@ -68,16 +68,21 @@ impl View {
     /// Returns the operator's keys among these bytes.
     pub fn input(&mut self, bytes: &[u8], now: Instant) -> Vec<Key> {
         self.observe(now);
-        let Self { screen, operator, recogniser, .. } = self;
-        let mut frame = screen.is_settled(now).then_some(&*screen);
-        // A hotkey at a dialog is no draft. In mid-frame it cannot be told from one.
-        let has_box = || match recogniser.trusted() {
-            _ if frame.is_none() => true,
-            Some(host) => host.prompt.look(screen, Context::default()) != Sight::Elsewhere,
-            None => recogniser.field_shows(screen),
+        let (is_whole, host) = (self.screen.is_settled(now), self.recogniser.trusted());
+        let sight = match host {
+            Some(host) => host.prompt.look(&self.screen, Context::default()),
+            None if self.recogniser.field_shows() => Sight::Empty,
+            None => Sight::Elsewhere,
         };
-        let keys = operator.input(bytes, screen, has_box, now);
-        keys.iter().for_each(|key| recogniser.key(*key, frame.take()));
+        let seat = Seat {
+            screen: &self.screen,
+            // A hotkey at a dialog is no draft. In mid-frame it cannot be told from one.
+            has_box: !is_whole || sight != Sight::Elsewhere,
+            is_box_empty: is_whole && sight == Sight::Empty,
+            submit_key: host.map(|host| &host.submit_key),
+        };
+        let (keys, typed) = self.operator.input(bytes, &seat, now);
+        self.recogniser.typed(&typed, &self.screen);
         if keys.contains(&Key::Enter) {
             self.line_submitted();
         }
@@ -100,8 +105,8 @@ impl View {
     }
 
     pub fn agent_reported(&mut self, now: Instant) {
-        self.recogniser.reported();
         self.observe(now);
+        self.recogniser.reported(&self.screen);
     }
 
     pub fn hook_told(&mut self, state: &str, now: Instant) {
@@ -116,23 +121,38 @@ impl View {
         self.turn_ended_at = None;
     }
 
+    pub fn line_staged(&mut self) {
+        self.forget_draft();
+        self.recogniser.line_staged();
+    }
+
     pub fn forget_draft(&mut self) {
         self.operator.forget_draft();
     }
 
     /// Brings all that depends on the time up to date. Call it before a decision.
     pub fn refresh(&mut self, timings: &Timings, now: Instant) {
+        self.screen.compare_rows(now);
         self.observe(now);
         self.operator.expire(now);
-        self.screen.compare_rows(now);
-        if self.is_rehearsal && now >= self.last_change(Sight::Elsewhere) + timings.rest {
-            self.recogniser.assume(&self.screen);
+        if now >= self.rests_at(timings) && self.screen.is_settled(now) {
+            self.recogniser.rested(&self.screen);
+            if self.is_rehearsal {
+                self.recogniser.assume(&self.screen);
+            }
         }
+    }
+
+    /// When the screen will have been still for long enough to show what the last key led to.
+    pub fn rests_at(&self, timings: &Timings) -> Instant {
+        let changed = self.last_change(Sight::Empty);
+        self.operator.last_key_at().map_or(changed, |pressed| pressed.max(changed)) + timings.rest
     }
 
     fn observe(&mut self, now: Instant) {
         if self.screen.is_settled(now) {
             self.recogniser.observe(&self.screen);
+            self.operator.notice_ink(&self.screen);
         }
     }
 
@@ -164,8 +184,7 @@ impl View {
     /// What the box holds. `line` is ours, if it may be there.
     pub fn sight(&self, line: Option<&str>) -> Sight {
         let Some(host) = self.recogniser.trusted() else { return Sight::Elsewhere };
-        let (maybe_drafting, has_typed) = (self.operator.maybe_drafting(), self.operator.has_typed(&self.screen));
-        host.prompt.look(&self.screen, Context { line, maybe_drafting, has_typed, unstyled: self.unstyled })
+        host.prompt.look(&self.screen, Context { unstyled: self.unstyled, ..self.operator.context(line, &self.screen) })
     }
 
     /// What the host says of its turn. `None` if it says nothing, or nothing that can be relied on.
@@ -186,6 +205,7 @@ impl View {
     /// The reason to give while the box is not ours to type in.
     pub fn hold_for(&self, sight: Sight, is_resting: bool) -> Hold {
         match sight {
+            _ if self.recogniser.misfit().is_some_and(|prompt| prompt.is_empty_on(&self.screen)) => Hold::TableMisfit,
             Sight::Draft | Sight::OursBesideText => Hold::Draft,
             // A known host keeps its box up during a turn; another may not.
             Sight::Elsewhere if self.recogniser.table().is_some() => Hold::NoPrompt,

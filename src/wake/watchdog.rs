@@ -23,6 +23,8 @@ pub struct Watchdog {
     trouble: Option<Cause>,
     standstill: Standstill,
     has_restarted: bool,
+    /// The host table does not fit the prompt that the agent draws.
+    is_misfit: bool,
     heard_at: Option<Instant>,
     deadline: Option<Instant>,
 }
@@ -63,6 +65,10 @@ impl Watchdog {
         self.raised.retain(|alert| *alert != Alert::LongTurn);
     }
 
+    pub fn set_misfit(&mut self, is_misfit: bool) {
+        self.is_misfit = is_misfit;
+    }
+
     pub fn agent_restarted(&mut self) {
         self.has_restarted = true;
     }
@@ -100,6 +106,11 @@ impl Watchdog {
                 concerns.push(Concern { alert: Alert::LongTurn, due: since + timings.long_turn });
             }
             Activity::Working | Activity::AtPrompt | Activity::Waiting(_) => {}
+        }
+        if self.is_misfit {
+            // These two would tell the same, later and less exactly.
+            concerns.retain(|concern| !matches!(concern.alert, Alert::Held | Alert::Waiting));
+            concerns.push(at_once(Alert::TableMisfit));
         }
         let is_standstill = self.standstill.is_found() && scheduler.waits_on().is_some();
         concerns.extend(is_standstill.then(|| at_once(Alert::Standstill)));

@@ -1,6 +1,6 @@
 //! Boxes that repeat their mark on every row, drawn as Copilot CLI and opencode draw them.
 
-use scratchpad::host::prompt::{Context, Prompt, Sight};
+use scratchpad::host::prompt::{Context, Field, Prompt, Sight};
 use scratchpad::term::screen::Screen;
 use std::time::Instant;
 
@@ -15,15 +15,19 @@ fn screen(rows: &[&str]) -> Screen {
     screen
 }
 
+fn learn(rows: &[&str]) -> Prompt {
+    vec![Field::on(&screen(rows)).unwrap().layout].into()
+}
+
 fn look(prompt: &Prompt, rows: &[&str], has_typed: bool) -> Sight {
-    prompt.look(&screen(rows), Context { line: Some(LINE), maybe_drafting: has_typed, has_typed, unstyled: false })
+    prompt.look(&screen(rows), Context { line: Some(LINE), maybe_drafting: has_typed, has_typed, ..Context::default() })
 }
 
 #[test]
 fn a_box_with_edges_is_examined_from_one_to_the_other() {
     let (top, bottom) = (format!("╻{}", "▄".repeat(22)), format!("╹{}", "▀".repeat(22)));
     let boxed = |rows: &[&'static str]| [&["┃ an earlier prompt", &top], rows, &[&bottom, "footer"]].concat();
-    let learned = Prompt::of_empty_field(&screen(&boxed(&["┃ ^"]))).unwrap();
+    let learned = learn(&boxed(&["┃ ^"]));
     for (rows, expected) in [
         (&["┃ ^"][..], Sight::Empty),
         (&["┃ first line", "┃ ^"], Sight::Draft),
@@ -36,7 +40,7 @@ fn a_box_with_edges_is_examined_from_one_to_the_other() {
             assert_eq!(look(&learned, &boxed(rows), has_typed), expected, "{rows:?}");
         }
     }
-    assert_eq!(look(&learned, &boxed(&["┃ ^", "┃", "┃ third line"]), true), Sight::PossibleDraft);
+    assert_eq!(look(&learned, &boxed(&["┃ ^", "┃", "┃ third line"]), true), Sight::Draft);
 }
 
 #[test]
@@ -48,7 +52,7 @@ fn a_box_without_edges_is_not_called_empty_once_the_operator_has_typed() {
     assert_eq!(look(&table, &boxed(&["  ┃  first line", "  ┃  ^"]), false), Sight::Draft);
     assert_eq!(look(&table, &boxed(&["  ┃  ^", "  ┃", "  ┃  third line"]), true), Sight::PossibleDraft);
 
-    let repl = Prompt::of_empty_field(&screen(&["> ^"])).unwrap();
+    let repl = learn(&["> ^"]);
     assert_eq!(
         [false, true].map(|typed| look(&repl, &["> first line", "> ^"], typed)),
         [Sight::Empty, Sight::PossibleDraft]

@@ -1,12 +1,15 @@
 //! Replays the real agents' output. A mark `label: Sight [Busy|Dialog]` says what must be seen there.
 
-use scratchpad::host::prompt::{Context, Prompt, Sight};
+use scratchpad::host::prompt::{Context, Field, Prompt, Sight};
 use scratchpad::host::{Host, Hosts, Signal};
 use scratchpad::term::screen::Screen;
 use std::time::Instant;
 
 const LINE: &str = "scratchpad notification 'new activity — run: scratchpad pad read default-ab3k9x --since 12'";
-const CONTEXT: Context = Context { line: Some(LINE), maybe_drafting: true, has_typed: false, unstyled: false };
+
+fn context() -> Context<'static> {
+    Context { line: Some(LINE), maybe_drafting: true, ..Context::default() }
+}
 
 /// Calls `check(host, expected, screen)` at each mark of each recording, and reports all complaints together.
 fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, &str, &Screen) -> Option<String>) {
@@ -37,7 +40,7 @@ fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, 
 fn judged_as_marked(host: &Host, expected: &str, screen: &Screen) -> Option<String> {
     let veto = Signal::on(screen, Some(host)).filter(|signal| *signal >= Signal::Busy);
     let veto = veto.map_or(String::new(), |signal| format!(" {signal:?}"));
-    let judged = format!("{:?}{veto}", host.prompt.look(screen, CONTEXT));
+    let judged = format!("{:?}{veto}", host.prompt.look(screen, context()));
     (judged != expected).then(|| format!("{judged}, not {expected}"))
 }
 
@@ -78,7 +81,8 @@ fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
     at_every_mark(
         || usize::MAX,
         |host, expected, screen| {
-            let field = Prompt::of_empty_field(screen).filter(|_| expected.starts_with("Empty"));
+            let field =
+                Field::on(screen).filter(|_| expected.starts_with("Empty")).map(|it| Prompt::from(vec![it.layout]));
             learned.extend(field.map(|field| (host.name.clone(), field)).filter(|pair| !learned.contains(pair)));
             None
         },
@@ -88,7 +92,7 @@ fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
         || usize::MAX,
         |host, expected, screen| {
             let sights =
-                learned.iter().filter(|(name, _)| *name == host.name).map(|(_, prompt)| prompt.look(screen, CONTEXT));
+                learned.iter().filter(|(name, _)| *name == host.name).map(|(_, prompt)| prompt.look(screen, context()));
             let mut open = sights.filter(|sight| matches!(sight, Sight::Empty | Sight::Ours));
             open.find(|sight| expected.split(' ').next() != Some(&format!("{sight:?}")))
                 .map(|sight| format!("{sight:?}, not {expected}"))
@@ -104,12 +108,12 @@ fn no_table_takes_another_hosts_dialog_or_field_for_its_own_box() {
         |host, _, screen| {
             let mut others = hosts.iter().filter(|other| other.name != host.name);
             let fooled = others.find(|other| {
-                let sight = other.prompt.look(screen, CONTEXT);
+                let sight = other.prompt.look(screen, context());
                 // To a box without a mark, another's mark is text beside our line.
                 let is_mark = sight == Sight::OursBesideText && other.prompt.mark().is_empty();
                 sight == Sight::Empty || sight.holds_line() && !is_mark
             });
-            fooled.map(|other| format!("{} sees {:?}", other.name, other.prompt.look(screen, CONTEXT)))
+            fooled.map(|other| format!("{} sees {:?}", other.name, other.prompt.look(screen, context())))
         },
     );
 }

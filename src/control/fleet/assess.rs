@@ -205,6 +205,10 @@ fn trouble(member: &Member) -> Option<Row> {
         }
         // The relay is still trying again.
         (AgentState::Failed, _) => None,
+        _ if has(Alert::TableMisfit) => {
+            let row = row(Kind::NeedsYou, "its host table does not fit its prompt".into(), "")?;
+            Some(Row { command: words::probe_command(status), ..row })
+        }
         (AgentState::Waiting, _) if holds_work_up(status) => lasting(match status.waiting_at {
             Some(at @ (WaitingAt::Dialog | WaitingAt::Draft)) => words::cause(Cause::Waiting(at)),
             // Shorter than elsewhere, so that the row fits in 80 columns.

@@ -57,6 +57,30 @@ pub fn is_inverse(cell: &Cell) -> bool {
     cell.flags.contains(Flags::INVERSE)
 }
 
+/// A single cell that stands out from the next and the one before: inverse, on another background, or a block.
+pub fn is_drawn_cursor(row: &[Cell], x: usize) -> bool {
+    let Some(cell) = row.get(x) else { return false };
+    let mut beside = [x.checked_sub(1), Some(x + 1)].into_iter().filter_map(|x| row.get(x?));
+    beside.all(|other| {
+        is_inverse(cell) && !is_inverse(other) || cell.bg != other.bg || is_block(cell) && !is_decoration(other)
+    })
+}
+
+fn is_block(cell: &Cell) -> bool {
+    "█▉▊▋".contains(cell.c)
+}
+
+/// Nothing but blanks, and perhaps a cursor that is drawn as a block.
+pub fn is_vacant(cells: &[Cell]) -> bool {
+    cells.iter().skip(usize::from(cells.first().is_some_and(is_block))).all(is_blank)
+}
+
+/// Whether two glyphs have the same colour and weight, on whatever background.
+pub fn is_same_ink(one: &Cell, other: &Cell) -> bool {
+    let ink = |cell: &Cell| (cell.fg, cell.flags & (Flags::BOLD | Flags::DIM | Flags::ITALIC));
+    ink(one) == ink(other)
+}
+
 pub fn is_dim(cell: &Cell) -> bool {
     cell.flags.contains(Flags::DIM)
 }

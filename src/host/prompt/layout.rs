@@ -40,6 +40,8 @@ pub enum Caret {
     Visible,
     /// An inverse cell where the cursor is parked.
     Drawn,
+    /// A drawn one, with the terminal's own hidden and left somewhere else.
+    Apart,
 }
 
 /// How a hint in an empty box differs from a draft with the cursor at its start.
@@ -57,8 +59,10 @@ pub enum Placeholder {
     Indented,
     /// There never is one. A hint belongs to another mode.
     None,
-    /// Any colour, as long as the operator did not put it there.
+    /// In any colour or style but that of typed text.
     Untyped,
+    /// It looks like typed text. Only the operator's keys tell the two apart.
+    Plain,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -19,22 +19,6 @@ enum Rest {
 }
 
 impl Layout {
-    pub fn of_empty_field(screen: &Screen) -> Option<Self> {
-        let cursor = screen.cursor();
-        let row = screen.row(cursor.y);
-        let glyph = row[..cursor.x].iter().rfind(|cell| !is_blank(cell))?;
-        let prompt = Self {
-            marks: vec![text_of(&row[..cursor.x])],
-            bold: glyph.flags.contains(Flags::BOLD),
-            style: Some(parameters_of(glyph)),
-            column: cursor.x,
-            cursor: if cursor.visible { Caret::Visible } else { Caret::Drawn },
-            outline: if right_border(row, cursor.x).is_some() { Outline::Sides } else { Outline::Open },
-            ..Self::default()
-        };
-        (screen.takes_pastes() && prompt.look(screen, Context::default()) == Sight::Empty).then_some(prompt)
-    }
-
     pub(super) fn look(&self, screen: &Screen, context: Context) -> Sight {
         self.pane(screen).map_or(Sight::Elsewhere, |pane| self.look_in(&pane, context))
     }
@@ -48,7 +32,7 @@ impl Layout {
 
     /// Where the box must be, if the cursor is in it.
     pub(super) fn pane<'a>(&self, screen: &'a Screen) -> Option<Pane<'a>> {
-        let whole = Pane::whole(screen);
+        let whole = if self.cursor == Caret::Apart { Pane::at_drawn_cursor(screen)? } else { Pane::whole(screen) };
         if self.outline != Outline::Bar {
             return Some(whole);
         }
@@ -71,7 +55,7 @@ impl Layout {
         let cursor = pane.cursor();
         let row = pane.row(cursor.y);
         let caret_shows = match self.cursor {
-            Caret::Any => true,
+            Caret::Any | Caret::Apart => true,
             Caret::Visible => cursor.visible,
             Caret::Drawn => row.get(cursor.x).is_none_or(is_inverse),
         };
@@ -84,7 +68,7 @@ impl Layout {
         if let Some(found) = context.line.and_then(|line| find_before_cursor(pane, line, self.column)) {
             let alone = found.x == self.column
                 && is_box(found.y)
-                && right.iter().all(is_blank)
+                && is_vacant(right)
                 && self.rest_of_box(pane, found.y, context) != Rest::Text;
             match (alone, found.newline) {
                 (true, false) => return Sight::Ours,
@@ -104,7 +88,9 @@ impl Layout {
             return match self.rest_of_box(pane, cursor.y, context) {
                 Rest::Text => Sight::Draft,
                 _ if !styled => Sight::Elsewhere,
-                Rest::Unbounded if context.has_typed && !is_proven => Sight::PossibleDraft,
+                _ if is_proven => Sight::Empty,
+                _ if context.has_typed && context.typed_nothing_visible => Sight::PossibleDraft,
+                Rest::Unbounded if context.has_typed => Sight::PossibleDraft,
                 Rest::Clear | Rest::Unbounded => Sight::Empty,
             };
         }
@@ -117,18 +103,23 @@ impl Layout {
     fn first_row(&self, pane: &Pane) -> Option<usize> {
         let mut upwards = (0..=pane.cursor().y).rev();
         if self.marks.is_empty() {
-            upwards.find(|&y| y > 0 && is_rule(pane.row(y - 1)))
+            upwards.find(|&y| y > 0 && self.is_rule(pane.row(y - 1)))
         } else {
             upwards.find(|&y| self.marks_row(pane.row(y)) || !self.is_indented(pane.row(y)))
         }
     }
 
     fn starts_box(&self, pane: &Pane, y: usize) -> bool {
-        let is_below_rule = || pane.above(y).next().is_some_and(is_rule);
+        let is_below_rule = || pane.above(y).next().is_some_and(|row| self.is_rule(row));
         if self.marks.is_empty() {
             return is_below_rule() && pane.row(y).iter().take(self.column).all(is_blank) && !is_in_frame(pane, y);
         }
         self.marks_row(pane.row(y)) && (self.outline != Outline::Rules || is_below_rule())
+    }
+
+    /// A box without a mark may lie between edges of any kind.
+    fn is_rule(&self, row: &[Cell]) -> bool {
+        is_rule(row) || self.marks.is_empty() && is_edge(row)
     }
 
     fn marks_row(&self, row: &[Cell]) -> bool {
@@ -147,7 +138,7 @@ impl Layout {
     fn rest_of_box(&self, pane: &Pane, top: usize, context: Context) -> Rest {
         let mut below = pane.below();
         if self.outline == Outline::Rules {
-            let is_last = below.next().is_none_or(|next| is_rule(next) && !below.any(is_rule));
+            let is_last = below.next().is_none_or(|next| self.is_rule(next) && !below.any(is_rule));
             return if is_last { Rest::Clear } else { Rest::Text };
         } else if self.outline == Outline::Bar {
             let rows = pane.rows_of_bar(0);
@@ -156,7 +147,7 @@ impl Layout {
             let hint = pane.row(pane.cursor().y)[pane.cursor().x..].iter().rfind(|cell| !is_blank(cell));
             let mut below = cells(pane.cursor().y + 1..rows.end - usize::from(self.caption.is_some()));
             let is_clear = cells(rows.start..top).next().is_none()
-                && below.all(|cell| hint.is_some_and(|hint| (hint.fg, hint.flags) == (cell.fg, cell.flags)));
+                && below.all(|cell| hint.is_some_and(|hint| is_same_ink(cell, hint)));
             return if is_clear { Rest::Clear } else { Rest::Text };
         }
         // Some boxes repeat a bar on every row, so a row that bears the mark need not be the first.
@@ -173,16 +164,23 @@ impl Layout {
         });
         // Text further down may be a caption inside the box, such as the model's name.
         let below = if continues_below { Rest::Text } else { up_to_edge(below, has_bar).min(Rest::Unbounded) };
+        // Where Enter adds a row, the rows that repeat the mark reach up to an edge. In a REPL, none follows below.
+        let marked_rows = pane.above(top).take_while(|row| self.marks_row(row)).count();
+        let is_enclosed =
+            pane.above(top).nth(marked_rows).is_some_and(is_edge) && pane.below().next().is_some_and(is_edge);
+        if bar.is_none() && marked_rows > 0 && is_enclosed {
+            return Rest::Text;
+        }
         up_to_edge(pane.above(top), has_bar).max(below)
     }
 }
 
 /// Whether the rule above row `top` belongs to a dialog, which has rules of its own and a blank row inside each.
 fn is_in_frame(pane: &Pane, top: usize) -> bool {
-    let last_row = pane.below().take_while(|row| !is_rule(row)).last();
+    let last_row = pane.below().take_while(|row| !is_edge(row)).last();
     let is_padded =
         top < pane.cursor().y && last_row.is_some_and(|last| last.iter().chain(pane.row(top)).all(is_blank));
-    is_padded || pane.below().filter(|row| is_rule(row)).count() != 1
+    is_padded || pane.below().filter(|row| is_edge(row) || is_rule(row)).count() != 1
 }
 
 /// Goes outwards through the rows that bear the box's bar.

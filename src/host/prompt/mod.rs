@@ -1,17 +1,22 @@
 //! What an agent's input box holds, judged by position and attributes.
 
 mod cells;
+mod field;
 mod hint;
 mod layout;
 mod line;
 mod look;
 mod pane;
 
+pub use field::{Field, cells_at_caret};
 pub use layout::{Caption, Caret, Layout, Outline, Placeholder};
 
 use crate::term::screen::Screen;
+use alacritty_terminal::term::cell::Cell;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+const MOST_LEARNED: usize = 8;
 
 /// The ways in which one agent draws its input box. It is written as one table, or as a list of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,7 +55,13 @@ pub struct Context<'a> {
     pub maybe_drafting: bool,
     /// They have typed text into the box since then, and the screen is not as it was before.
     pub has_typed: bool,
-    /// The agent's hints look like text, as when it was told to use no colours.
+    /// That text is of a kind that leaves the box looking empty.
+    pub typed_nothing_visible: bool,
+    /// A character that they typed, as the agent drew it.
+    pub ink: Option<&'a Cell>,
+    /// What the empty box showed before their first key since that Enter.
+    pub hint: &'a [Cell],
+    /// The agent was told to use no colours, so its hints look like text.
     pub unstyled: bool,
 }
 
@@ -81,9 +92,14 @@ impl Prompt {
         self.0.last().map(|layout| layout.marks.concat()).unwrap_or_default()
     }
 
-    /// The empty text field that the cursor is in, whichever that is.
-    pub fn of_empty_field(screen: &Screen) -> Option<Self> {
-        Layout::of_empty_field(screen).map(|layout| Self(vec![layout]))
+    /// Says whether the layout is new. The oldest makes way for it, once there are many.
+    pub fn add(&mut self, layout: Layout) -> bool {
+        let is_new = !self.0.contains(&layout);
+        if is_new {
+            self.0.drain(..self.0.len().saturating_sub(MOST_LEARNED - 1));
+            self.0.push(layout);
+        }
+        is_new
     }
 }
 

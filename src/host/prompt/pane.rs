@@ -1,6 +1,6 @@
 //! The columns of the screen that a box takes up. What lies beside them, such as a sidebar, is not looked at.
 
-use super::cells::{is_edge_glyph, is_inverse};
+use super::cells::{is_drawn_cursor, is_edge_glyph, is_inverse};
 use crate::term::screen::{Cursor, Screen};
 use alacritty_terminal::term::cell::Cell;
 use std::ops::Range;
@@ -15,6 +15,16 @@ pub struct Pane<'a> {
 impl<'a> Pane<'a> {
     pub fn whole(screen: &'a Screen) -> Self {
         Self { screen, columns: 0..screen.row(0).len(), cursor: screen.cursor() }
+    }
+
+    /// The whole screen, with the lowest cell that is drawn as a cursor in place of the terminal's hidden one.
+    pub fn at_drawn_cursor(screen: &'a Screen) -> Option<Self> {
+        let mut cells = (0..screen.rows()).rev().flat_map(|y| (0..screen.row(y).len() - 1).map(move |x| (y, x)));
+        // A scroll bar or a logo goes on in the row above.
+        let goes_on = |y: usize, x| y > 0 && screen.row(y - 1)[x] == screen.row(y)[x];
+        let is_cursor = |&(y, x): &(usize, usize)| is_drawn_cursor(screen.row(y), x) && !goes_on(y, x);
+        let (y, x) = cells.find(is_cursor).filter(|_| !screen.cursor().visible)?;
+        Some(Self { cursor: Cursor { y, x, visible: false }, ..Self::whole(screen) })
     }
 
     /// The box that has a bar in column `x` of the cursor's row. It is as wide as its lower edge, or its background.

@@ -1,5 +1,6 @@
 //! What the agent has drawn, what it reports about itself, and when each row last changed.
 
+mod blink;
 mod guard;
 mod model;
 mod modes;
@@ -15,6 +16,7 @@ use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::Line;
 use alacritty_terminal::term::{TermMode, cell::Cell};
 use alacritty_terminal::vte::ansi::{Color, Processor};
+use blink::Blink;
 use guard::{Guard, Piece};
 use model::{Extent, Model, Unbuffered};
 use std::hash::{BuildHasher, Hasher};
@@ -47,6 +49,7 @@ pub struct Screen {
     lost: bool,
     /// Per row: a hash of its cells, and when that last changed.
     history: Vec<(u64, Instant)>,
+    blink: Blink,
     last_output: Instant,
     compared: Instant,
     dirty: bool,
@@ -63,6 +66,7 @@ impl Screen {
             signals: Signals::default(),
             lost: false,
             history: Vec::new(),
+            blink: Blink::default(),
             last_output: now,
             compared: now,
             dirty: true,
@@ -109,8 +113,16 @@ impl Screen {
             for y in 0..self.rows() {
                 let hash = hash_row(self.row(y));
                 if self.history[y].0 != hash {
-                    self.history[y] = (hash, self.last_output);
+                    self.history[y].0 = hash;
+                    if !self.blink.explains(y, self.row(y)) {
+                        self.history[y].1 = self.last_output;
+                        self.blink.forget_in(y);
+                    }
                 }
+            }
+            let cursor = self.cursor();
+            if let Some(blink) = Blink::at(cursor, self.row(cursor.y)) {
+                self.blink = blink;
             }
         }
     }
@@ -186,6 +198,11 @@ impl Screen {
             x: cursor.point.column.0 + usize::from(cursor.input_needs_wrap),
             visible: self.model.modes.is_on(modes::SHOW_CURSOR),
         }
+    }
+
+    /// Whether the hidden cursor is where the agent lately drew one, which may be in the dark half of a blink.
+    pub fn is_cursor_blinking(&self) -> bool {
+        self.blink.is_at(self.cursor())
     }
 
     pub fn takes_pastes(&self) -> bool {

@@ -30,6 +30,10 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
     };
     let learned =
         status.learned_mark.as_ref().map(|mark| format!("learned mark {mark:?}, a weaker check than a host table"));
+    let table = status.host.as_ref().map(|host| match status.alerts.contains(&scratchpad_proto::Alert::TableMisfit) {
+        true => words::misfit(status),
+        false => format!("host table {host}"),
+    });
     let last = status
         .last_nudge
         .as_ref()
@@ -42,7 +46,7 @@ fn describe(text: &mut Text, RelayInfo { status, socket, problem }: &RelayInfo) 
         ("socket", socket.as_ref().map(|socket| short(socket).display().to_string())),
         ("problem", problem.as_ref().map(|problem| format!("{problem}; this is what it last wrote down"))),
         ("agent", Some(join(agent.iter().flatten(), ", "))),
-        ("prompt", status.host.as_ref().map(|host| format!("host table {host}")).or(learned)),
+        ("prompt", table.or(learned)),
         ("channel", status.native_channel.then(|| "native, beside typing".into())),
         ("added", Some(status.additions.join(" ")).filter(|added| !added.is_empty())),
         ("nudges", Some(format!("{}{}", status.nudges, last.unwrap_or_default()))),
