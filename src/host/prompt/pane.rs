@@ -30,8 +30,12 @@ impl<'a> Pane<'a> {
     /// The box that has a bar in column `x` of the cursor's row. It is as wide as its lower edge, or its background.
     pub fn beside_bar(&self, x: usize) -> Option<Self> {
         let row = self.row(self.cursor.y);
-        let below = Some(self.rows_of_bar(x).end).filter(|y| *y < self.rows()).map(|y| &self.row(y)[x..]);
-        let edge = below.map_or(0, |cells| cells.iter().take_while(|cell| is_edge_glyph(cell)).count());
+        let below = Some(self.rows_of_bar(x).end).filter(|y| *y < self.rows()).map(|y| self.row(y));
+        // An edge that begins further left belongs to a wider box, in which the bar is only text.
+        if below.is_some_and(|row| row[..=x].iter().rev().take_while(|cell| is_edge_glyph(cell)).count() > 1) {
+            return None;
+        }
+        let edge = below.map_or(0, |row| row[x..].iter().take_while(|cell| is_edge_glyph(cell)).count());
         let inside = row.get(x + 1)?.bg;
         let width = match row.iter().rposition(|cell| cell.bg == inside && !is_inverse(cell)) {
             _ if edge > 1 => edge,
