@@ -79,7 +79,7 @@ impl Probe {
         let unread = Event::Scanned(Scan { pad: pad.to_string(), last: Some(1), views, ..Scan::default() });
         [joined, unread].into_iter().for_each(|event| self.session.handle(event, Instant::now()));
 
-        let is_decided = |probe: &mut Self| probe.writes > 0 || probe.session.misfit().is_some();
+        let is_decided = |probe: &mut Self| probe.writes > 0 || probe.session.misfit().is_some() || probe.is_asked();
         let open = self.until(patience, is_decided).filter(|_| self.writes > 0);
         let status = self.session.snapshot();
         let rules = match &status.host {
@@ -88,8 +88,8 @@ impl Probe {
         };
         let why = match (status.hold, Field::on(self.session.screen())) {
             _ if self.session.misfit().is_some() => format!("the screen rests at a prompt, but not at {rules}"),
-            (Some(Hold::NoMark), Some(field)) if field.asks => "the field on the screen belongs to a question".into(),
-            (Some(Hold::NoMark), Some(_)) => "the field on the screen belongs to a dialog or a picker".into(),
+            (Some(Hold::NoMark), Some(field)) if field.asks => "the field on the screen looks like a question's".into(),
+            (Some(Hold::NoMark), Some(_)) => "the field on the screen looks like a dialog's or a picker's".into(),
             (Some(Hold::NoMark), None) => "the cursor is not in an empty text field with a mark or edges".into(),
             _ => words::hold(&status).unwrap_or("the agent was not given time to start".into()),
         };
@@ -111,6 +111,12 @@ impl Probe {
             self.note("take back", emptied, "the box is empty again", failed)?;
         }
         looked
+    }
+
+    /// The screen rests at a field that is no prompt, and that only a person will close.
+    fn is_asked(&self) -> bool {
+        self.session.snapshot().hold == Some(Hold::NoMark)
+            && Field::on(self.session.screen()).is_some_and(|field| field.takes_answers())
     }
 
     fn note(&mut self, step: &'static str, outcome: Option<Duration>, passed: &str, failed: &str) -> Option<()> {

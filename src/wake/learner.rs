@@ -98,7 +98,11 @@ impl Learner {
     }
 
     /// Call before these keys are forwarded.
-    pub fn typed(&mut self, bytes: &[u8]) {
+    pub fn typed(&mut self, bytes: &[u8], screen: &Screen) {
+        // An operator may be quicker than the end of a frame.
+        if self.shown.is_none() && self.line.bytes().is_empty() && !bytes.is_empty() {
+            self.shown = Field::on(screen);
+        }
         for &byte in bytes {
             if byte == b'\r' {
                 self.submit();
@@ -108,7 +112,9 @@ impl Learner {
             if (self.line.bytes().is_empty() || self.typing_in.is_none()) && self.shown.is_some() {
                 self.settle_at_shown(false);
                 (self.typing_in, self.line) = (self.shown.take(), TypedLine::default());
-                let from = self.typing_in.as_ref().filter(|field| may_switch_mode(byte) && !field.asks);
+                // The same key may leave a mode, or skip a question.
+                let is_home = |field: &&Field| !field.asks && !self.modes.contains(&field.layout);
+                let from = self.typing_in.as_ref().filter(is_home).filter(|_| may_switch_mode(byte));
                 self.switched_from = from.map(|field| field.layout.clone());
             }
             self.line.push(byte);
@@ -118,6 +124,10 @@ impl Learner {
     /// The screen has come to rest since the last key.
     pub fn rested(&mut self) {
         self.settle_at_shown(true);
+        // Whatever was typed has left no text. A plain hint could be that text, though.
+        if self.shown.as_ref().is_some_and(|field| field.layout.placeholder != Placeholder::Plain) {
+            (self.typing_in, self.line) = (None, TypedLine::default());
+        }
     }
 
     fn submit(&mut self) {

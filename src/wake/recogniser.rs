@@ -104,7 +104,7 @@ impl Recogniser {
     pub fn typed(&mut self, bytes: &[u8], screen: &Screen) {
         if self.fit != Fit::InSession {
             self.has_taken_enter |= bytes.contains(&b'\r') && self.fit != Fit::Unseen;
-            self.learner.typed(bytes);
+            self.learner.typed(bytes, screen);
             self.adopt(screen);
         }
     }
@@ -125,7 +125,7 @@ impl Recogniser {
         if self.trusted().is_some() || !screen.takes_pastes() {
             return;
         }
-        let field = self.learner.shown().filter(|field| !field.asks && !field.is_in_dialog);
+        let field = self.learner.shown().filter(|field| !field.takes_answers());
         if let Some(host) = self.table_on(screen) {
             self.select(host);
         } else if let Some(field) = field {
@@ -169,7 +169,7 @@ impl Recogniser {
 fn is_prompt(field: &Field, signal: Option<Signal>) -> bool {
     // A dialog's own field is mostly bordered, and a plain hint may be a menu's item.
     let is_doubtful = field.layout.outline == Outline::Sides || field.layout.placeholder == Placeholder::Plain;
-    !field.asks && !field.is_in_dialog && signal.map_or(!is_doubtful, |signal| signal == Signal::Idle)
+    !field.takes_answers() && signal.map_or(!is_doubtful, |signal| signal == Signal::Idle)
 }
 
 fn learn(prompt: &mut Prompt, layout: Layout) {

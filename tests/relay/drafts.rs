@@ -100,6 +100,16 @@ fn a_draft_whose_last_row_is_blank_is_kept_in_a_box_that_repeats_its_mark() {
 }
 
 #[test]
+fn a_draft_of_blanks_is_kept() {
+    let scene = Scene::running(Layout::Gutter);
+    scene.terminal().press("\n");
+    scene.post();
+    scene.expect_held("a draft may be");
+    scene.terminal().press("\x7f");
+    scene.expect_wake(1);
+}
+
+#[test]
 fn without_edges_a_box_that_was_typed_in_holds_until_it_looks_as_before_or_is_released() {
     let scene = Scene::running(Layout::Repl);
     scene.terminal().press("x");

@@ -16,6 +16,8 @@ mod endings;
 mod events;
 mod identity;
 mod job_control;
+mod learning;
+mod misfits;
 mod on_demand;
 mod reading;
 mod receipts;

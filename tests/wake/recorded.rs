@@ -12,12 +12,24 @@ fn context() -> Context<'static> {
 }
 
 /// Calls `check(host, expected, screen)` at each mark of each recording, and reports all complaints together.
-fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, &str, &Screen) -> Option<String>) {
+fn at_every_mark(chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, &str, &Screen) -> Option<String>) {
     let hosts = Hosts::new(Default::default()).unwrap();
+    let marks = replay("*", chunk, |agent, expected, screen| check(hosts.named(agent).unwrap(), expected, screen));
+    assert!(marks > 250, "only {marks} marks");
+}
+
+/// Says how many marks there were.
+fn replay(
+    pattern: &str,
+    mut chunk: impl FnMut() -> usize,
+    mut check: impl FnMut(&str, &str, &Screen) -> Option<String>,
+) -> usize {
     let (mut complaints, mut marks) = (Vec::new(), 0);
-    for path in glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/wake/recordings/*.cast")).unwrap().flatten() {
+    for path in
+        glob::glob(&format!("{}/tests/wake/recordings/{pattern}.cast", env!("CARGO_MANIFEST_DIR"))).unwrap().flatten()
+    {
         let (name, text) = (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
-        let host = hosts.named(name.split('-').next().unwrap()).unwrap();
+        let agent = name.split('-').next().unwrap();
         let header: serde_json::Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
         let side = |key: &str| header[key].as_u64().unwrap() as u16;
         let mut screen = Screen::new(side("height"), side("width"), Instant::now());
@@ -30,11 +42,12 @@ fn at_every_mark(mut chunk: impl FnMut() -> usize, mut check: impl FnMut(&Host, 
             if let Some((label, expected)) = data.rsplit_once(": ").filter(|_| kind == "m") {
                 marks += 1;
                 complaints
-                    .extend(check(host, expected, &screen).map(|complaint| format!("{name} at {label}: {complaint}")));
+                    .extend(check(agent, expected, &screen).map(|complaint| format!("{name} at {label}: {complaint}")));
             }
         }
     }
-    assert!(marks > 250 && complaints.is_empty(), "of {marks} marks:\n{}", complaints.join("\n"));
+    assert!(complaints.is_empty(), "of {marks} marks:\n{}", complaints.join("\n"));
+    marks
 }
 
 fn judged_as_marked(host: &Host, expected: &str, screen: &Screen) -> Option<String> {
@@ -68,13 +81,15 @@ fn a_host_is_recognised_at_its_empty_prompt_and_never_taken_for_another() {
         |host, expected, screen| {
             let recognised: Vec<_> =
                 hosts.iter().filter(|other| other.is_on(screen)).map(|other| &other.name).collect();
-            let right = if expected.starts_with("Empty") { vec![&host.name] } else { vec![] };
+            // Copilot CLI's title is its own only until the first prompt.
+            let has_lost_title = screen.signals().title().ends_with(" - GitHub Copilot");
+            let right = if expected.starts_with("Empty") && !has_lost_title { vec![&host.name] } else { vec![] };
             (recognised != right).then(|| format!("recognised as {recognised:?}"))
         },
     );
 }
 
-/// As if the three had no table: a mark learned at any of their empty prompts must not pass a dialog or a draft.
+/// As if the hosts had no table: a mark learned at any of their empty prompts must not pass a dialog or a draft.
 #[test]
 fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
     let mut learned = Vec::new();
@@ -87,7 +102,9 @@ fn a_learned_mark_opens_no_gate_that_the_table_keeps_shut() {
             None
         },
     );
-    assert!(["claude", "codex", "gemini"].iter().all(|name| learned.iter().any(|(host, _)| host == name)));
+    assert!(
+        Hosts::new(Default::default()).unwrap().iter().all(|host| learned.iter().any(|(name, _)| *name == host.name))
+    );
     at_every_mark(
         || usize::MAX,
         |host, expected, screen| {
@@ -110,10 +127,22 @@ fn no_table_takes_another_hosts_dialog_or_field_for_its_own_box() {
             let fooled = others.find(|other| {
                 let sight = other.prompt.look(screen, context());
                 // To a box without a mark, another's mark is text beside our line.
-                let is_mark = sight == Sight::OursBesideText && other.prompt.mark().is_empty();
+                // So is the wider gap behind the same bar.
+                let is_mark = sight == Sight::OursBesideText && ["pi", "copilot"].contains(&&other.name[..]);
                 sight == Sight::Empty || sight.holds_line() && !is_mark
             });
             fooled.map(|other| format!("{} sees {:?}", other.name, other.prompt.look(screen, context())))
         },
     );
+}
+
+#[test]
+fn a_mark_that_is_learned_at_the_first_prompt_of_another_agent_fits_the_rest() {
+    let mut learned = std::collections::BTreeMap::<String, Prompt>::new();
+    let judge = |agent: &str, expected: &str, screen: &Screen| {
+        let prompt = learned.entry(agent.into()).or_insert_with(|| vec![Field::on(screen).unwrap().layout].into());
+        let judged = format!("{:?}", prompt.look(screen, Context { maybe_drafting: false, ..context() }));
+        (judged != expected).then(|| format!("{judged}, not {expected}"))
+    };
+    assert!(replay("others/*", || usize::MAX, judge) > 12);
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 /// Find out whether an agent can be woken
 ///
 /// Starts the agent out of sight, waits for its empty prompt, pastes a line, checks that the input box holds it, and
-/// takes it back. Enter is never pressed. For an agent without a host table it prints one. Exits with 1 if a step fails.
+/// takes it back. Enter is never pressed. For a prompt that no host table fits it prints one. Exits with 1 if a step fails.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad probe -- codex
@@ -71,7 +71,7 @@ fn verdict(findings: &Findings, program: &str) -> String {
             format!("The host table {table} does not fit this version of {program}, so nothing is typed to it.")
         }
         None if !findings.wakeable => format!(
-            "{program} cannot be woken, for the reason above. If the screen shows a dialog, answer it in a normal run and probe again."
+            "{program} cannot be woken at this screen, for the reason above. If the screen shows a dialog, answer it in a normal run and probe again."
         ),
         None if findings.start_screen => {
             format!("{program} takes a line on its start screen, whose box will move, so no table is printed. {next}.")

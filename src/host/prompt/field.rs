@@ -41,6 +41,11 @@ impl Field {
         let asks = reads_as_question(&mark) && !is_name || label.is_some_and(|row| reads_as_question(&words_of(row)));
         Some(Self { asks, is_in_dialog: is_in_dialog(&pane, &layout), layout })
     }
+
+    /// Whether it looks like a question's or a picker's.
+    pub fn takes_answers(&self) -> bool {
+        self.asks || self.is_in_dialog
+    }
 }
 
 impl Layout {

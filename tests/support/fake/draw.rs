@@ -8,6 +8,10 @@ pub struct View {
     pub text: String,
     pub cursor_at_start: bool,
     pub hint: String,
+    pub hint_style: String,
+    pub mark_style: String,
+    pub indent: usize,
+    pub blinks: bool,
     pub last_prompt: String,
     /// With the text in its field, if it has one.
     pub overlay: Option<(Overlay, String)>,
@@ -32,7 +36,8 @@ impl View {
             Layout::Claude | Layout::Strange => ("❯\u{a0}", 2),
             Layout::Codex => ("\x1b[1m›\x1b[0m ", 2),
             Layout::Gemini => (" \x1b[35m>\x1b[0m ", 3),
-            Layout::Bordered => ("│ > ", 4),
+            Layout::Bordered | Layout::Parked => ("│ > ", 4),
+            Layout::Bare => ("", 0),
             Layout::Repl => ("agent> ", 7),
             Layout::Gutter => ("┃ ", 2),
         }
@@ -50,6 +55,8 @@ impl View {
 
     pub fn frame(&self) -> Frame {
         let (mut frame, (mark, width)) = (Frame::default(), self.mark());
+        let mark = &format!("{:indent$}\x1b[{}m{mark}\x1b[0m", "", self.mark_style, indent = self.indent)[..];
+        let width = width + self.indent;
         let mut spinner = self.in_turn.then(|| format!("Working {}", self.tick));
         frame.rows.extend(spinner.take_if(|_| self.layout != Layout::Gutter));
         match &self.overlay {
@@ -77,6 +84,10 @@ impl View {
                 frame.rows.push("Which database?".into());
                 self.field(&mut frame, ("  other: ", 9), answer);
             }
+            Some((Overlay::Twin, answer)) => {
+                frame.rows.push("Who are you?".into());
+                self.field(&mut frame, (mark, width), answer);
+            }
             Some((Overlay::SubAgent, text)) => self.field(&mut frame, (&format!("@scout {mark}"), width + 7), text),
         }
         frame.rows.extend(spinner);
@@ -90,11 +101,11 @@ impl View {
         let line = |glyph: &str| glyph.repeat(self.columns);
         let inner = "─".repeat(self.columns.saturating_sub(2));
         let (above, below) = match self.layout {
-            Layout::Claude => (Some(line("─")), Some(line("─"))),
+            Layout::Claude | Layout::Bare => (Some(line("─")), Some(line("─"))),
             Layout::Strange => (Some(line("≈")), Some(line("≈"))),
             Layout::Codex => (Some(String::new()), Some(String::new())),
             Layout::Gemini => (Some(line("▄")), Some(line("▀"))),
-            Layout::Bordered => (Some(format!("╭{inner}╮")), Some(format!("╰{inner}╯"))),
+            Layout::Bordered | Layout::Parked => (Some(format!("╭{inner}╮")), Some(format!("╰{inner}╯"))),
             Layout::Repl => (None, None),
             Layout::Gutter => (
                 Some(format!("╻{}", "▄".repeat(inner.chars().count()))),
@@ -102,7 +113,7 @@ impl View {
             ),
         };
         let (gutter, side) = match self.layout {
-            Layout::Bordered => ("│", format!("\x1b[{}G│", self.columns)),
+            Layout::Bordered | Layout::Parked => ("│", format!("\x1b[{}G│", self.columns)),
             Layout::Gutter => ("┃", String::new()),
             _ => ("", String::new()),
         };
@@ -112,17 +123,19 @@ impl View {
         let at = if self.cursor_at_start { 0 } else { pieces.len() - 1 };
         let column = if self.cursor_at_start { 0 } else { pieces[at].chars().count() };
         let has_cursor = self.focused || self.layout != Layout::Gemini;
-        frame.cursor_shows = !matches!(self.layout, Layout::Claude | Layout::Gemini);
+        frame.cursor_shows = !matches!(self.layout, Layout::Claude | Layout::Gemini | Layout::Bare | Layout::Parked);
+        let is_lit = !self.blinks || self.tick % 8 < 4;
         frame.rows.extend(above);
         frame.cursor = (frame.rows.len() + at, column + if at == 0 { width } else { indent });
         for (y, piece) in pieces.iter().enumerate() {
             let lead = if y == 0 { mark.into() } else { format!("{gutter:indent$}") };
-            let (hint, shown) = (text.is_empty(), if text.is_empty() { self.hint() } else { piece.clone() });
-            let drawn = (y == at && has_cursor && !frame.cursor_shows).then_some(column);
-            frame.rows.push(format!("{lead}{}{side}", styled(&shown, hint, drawn)));
+            let (style, shown) =
+                if text.is_empty() { (&self.hint_style[..], self.hint()) } else { ("0", piece.clone()) };
+            let drawn = (y == at && has_cursor && is_lit && !frame.cursor_shows).then_some(column);
+            frame.rows.push(format!("{lead}{}{side}", styled(&shown, style, drawn)));
         }
         frame.rows.extend(below.into_iter().flat_map(|rule| [rule, "\x1b[2m  ? for shortcuts\x1b[0m".into()]));
-        if !has_cursor {
+        if !has_cursor || self.layout == Layout::Parked {
             frame.cursor = (frame.rows.len() - 1, 0);
         }
     }
@@ -136,10 +149,10 @@ impl View {
 }
 
 /// `cursor` is the character to draw inverse.
-fn styled(text: &str, dim: bool, cursor: Option<usize>) -> String {
+fn styled(text: &str, style: &str, cursor: Option<usize>) -> String {
     let cells = text.chars().chain(cursor.map(|_| ' ')).enumerate();
-    let style = |x| if cursor == Some(x) { 7 } else { 2 * u8::from(dim) };
-    cells.map(|(x, c)| if style(x) == 0 { c.into() } else { format!("\x1b[{}m{c}\x1b[0m", style(x)) }).collect()
+    let style = |x| if cursor == Some(x) { "7" } else { style };
+    cells.map(|(x, c)| if style(x) == "0" { c.into() } else { format!("\x1b[{}m{c}\x1b[0m", style(x)) }).collect()
 }
 
 /// A full row is followed by another, for the cursor.

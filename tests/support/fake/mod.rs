@@ -57,6 +57,7 @@ struct Quirks {
     not_reading: bool,
     echo: bool,
     vi: bool,
+    has_shell_mode: bool,
     enters: VecDeque<Enter>,
     before_paste: Vec<Do>,
     after_paste: Vec<Do>,
@@ -72,7 +73,12 @@ impl Fake {
             columns: 0,
             text: String::new(),
             cursor_at_start: false,
-            hint: if matches!(layout, Layout::Repl | Layout::Gutter) { "" } else { "Ask anything" }.into(),
+            hint: if matches!(layout, Layout::Repl | Layout::Gutter | Layout::Bare) { "" } else { "Ask anything" }
+                .into(),
+            hint_style: "2".into(),
+            mark_style: "0".into(),
+            indent: 0,
+            blinks: false,
             last_prompt: String::new(),
             overlay: None,
             in_turn: false,
@@ -97,7 +103,7 @@ impl Fake {
         let (mut pending, mut buffer) = (Vec::new(), [0; 4096]);
         loop {
             self.paint();
-            let (input, animated) = (stdin(), self.view.in_turn || self.view.has_clock);
+            let (input, animated) = (stdin(), self.view.in_turn || self.view.has_clock || self.view.blinks);
             let mut fds = [orders.as_fd(), resizes.as_fd(), input.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
             let watched = if self.quirks.not_reading { 2 } else { 3 };
             let _ = poll(&mut fds[..watched], if animated { TICK_MS.into() } else { PollTimeout::NONE });
@@ -137,6 +143,11 @@ impl Fake {
                 Do::Close => view.overlay = None,
                 Do::Prefill(text) => (view.cursor_at_start, view.text) = (!text.is_empty(), text),
                 Do::Hint(hint) => view.hint = hint,
+                Do::HintStyle(style) => view.hint_style = style,
+                Do::MarkStyle(style) => view.mark_style = style,
+                Do::Indent(columns) => view.indent = columns,
+                Do::ShellMode(on) => quirks.has_shell_mode = on,
+                Do::Blink(on) => view.blinks = on,
                 Do::Say(line) => self.said.push(line),
                 Do::Turn(on) => view.in_turn = on,
                 Do::Clock(on) => view.has_clock = on,
@@ -200,6 +211,12 @@ impl Fake {
             (Key::Focus(focused), _) => self.view.focused = focused,
             (Key::Char('\x1a'), _) => raise(self.quirks.stop_with.unwrap_or(Signal::SIGTSTP)).unwrap(),
             (Key::Char(c @ ('\x1b' | '\x03' | '\x15')), _) => self.press(format!("{c:?}")),
+            (Key::Char('\r'), Some((Overlay::Twin, answer))) => {
+                let answer = take(answer);
+                self.view.overlay = None;
+                self.said.push(format!("{}{answer}", self.view.mark().0));
+                self.press(format!("answered {answer}"));
+            }
             (key, Some((overlay @ (Overlay::Menu | Overlay::Picker | Overlay::Quote), _)))
             | (key @ Key::Char('\r'), Some((overlay, _))) => {
                 let answer = format!("{overlay:?} got {key:?}");
@@ -209,6 +226,9 @@ impl Fake {
             (key, Some((_, field))) => edit(field, key),
             (Key::Char('\r' | '\x7f'), None) if self.quirks.vi => {}
             (Key::Char(c), None) if self.quirks.vi => self.press(format!("vi command {c}")),
+            (Key::Char('!'), None) if self.quirks.has_shell_mode && self.view.text.is_empty() => {
+                self.view.mark_style = if self.view.mark_style == "0" { "33" } else { "0" }.into();
+            }
             (Key::Char('\r'), None) => self.enter(),
             (key, None) => {
                 self.pasted_at = matches!(key, Key::Paste(_)).then(Instant::now);

@@ -24,6 +24,10 @@ pub enum Layout {
     Strange,
     /// A bar on every row of the box, and the spinner below it. It reports nothing.
     Gutter,
+    /// Between two rules with no mark, and a drawn cursor. It reports nothing.
+    Bare,
+    /// Bordered, with a drawn cursor and the terminal's own left below the box.
+    Parked,
 }
 
 impl Layout {
@@ -48,6 +52,8 @@ pub enum Overlay {
     Question,
     /// The same inside the layout's own box, and reported by no host.
     SubAgent,
+    /// A question in a box that is the prompt's own. Its answer goes into the transcript.
+    Twin,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +70,16 @@ pub enum Do {
     Prefill(String),
     /// A dim suggestion in the empty box.
     Hint(String),
+    /// The hint's SGR parameters.
+    HintStyle(String),
+    /// The mark's SGR parameters.
+    MarkStyle(String),
+    /// The mark stands this far in, as on a start screen.
+    Indent(usize),
+    /// A `!` in the empty box recolours the mark, until the next one. It leaves no text.
+    ShellMode(bool),
+    /// A drawn cursor blinks.
+    Blink(bool),
     Say(String),
     /// A spinner turns, and Esc would cancel it.
     Turn(bool),
