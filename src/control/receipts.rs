@@ -19,10 +19,18 @@ keywords! {
     #[derive(PartialOrd, Ord)]
     ReceiptState, "receipt state" {
         Read = "read",
+        ForOperator = "for the operator",
         Submitted = "submitted",
         Unconfirmed = "unconfirmed",
         Held = "held",
         NotListening = "not listening",
+    }
+}
+
+impl ReceiptState {
+    /// A person reads when they choose to, so nothing waits for the operator.
+    pub fn is_settled(self) -> bool {
+        matches!(self, ReceiptState::Read | ReceiptState::ForOperator)
     }
 }
 
@@ -115,7 +123,7 @@ impl<'a> Audience<'a> {
                 .is_some_and(|mark| mark.settled.contains(post.section) && !mark.shown.contains(post.section))
         };
         names.retain(|name| !(post.broadcast && came_later(name)));
-        let states: Vec<_> = names.iter().map(|name| self.state_of(name, post.section)).collect();
+        let states: Vec<_> = names.iter().map(|name| self.state_of(name, post)).collect();
         // A wait may have shown the section and ended since the marks were loaded.
         let later = self.later_marks.get_or_init(|| self.store.marks(self.pad));
         let receipt = |(recipient, standing): (Author, _)| {
@@ -146,15 +154,19 @@ impl<'a> Audience<'a> {
         *self.waiting.borrow_mut().entry(name.clone()).or_insert_with(|| self.store.is_waiting(self.pad, name))
     }
 
-    fn state_of(&self, recipient: &Author, section: SectionNo) -> (ReceiptState, Option<String>) {
+    fn state_of(&self, recipient: &Author, post: &Addressed) -> (ReceiptState, Option<String>) {
+        let section = post.section;
+        let relays = self.relayed.iter().filter(|(membership, _)| membership.author == recipient.as_str());
+        let is_operator = recipient == self.store.operator() || post.operators.contains(recipient);
         match self.marks.get(recipient) {
             Some(mark) if mark.shown.contains(section) => return (ReceiptState::Read, None),
+            // An agent may go by the same name.
+            _ if is_operator && relays.clone().next().is_none() => return (ReceiptState::ForOperator, None),
             Some(mark) if mark.settled.contains(section) => {
                 return (ReceiptState::NotListening, Some("it began to follow the pad after this section".into()));
             }
             _ => {}
         }
-        let relays = self.relayed.iter().filter(|(membership, _)| membership.author == recipient.as_str());
         match relays.map(|(membership, status)| relayed_state(membership, status, section)).min() {
             Some(state) if state.0 != ReceiptState::NotListening => state,
             _ if self.is_waiting(recipient) => (ReceiptState::Held, Some("its `wait` has not returned yet".into())),
@@ -194,7 +206,7 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
 }
 
 pub fn all_read(receipts: &[Receipt]) -> bool {
-    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state == ReceiptState::Read)
+    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state.is_settled())
 }
 
 /// The latest section, and the earlier ones that someone has yet to read.
@@ -212,8 +224,7 @@ pub fn receipts(store: &Store, pad: &PadRef, request: &ReceiptsRequest) -> Resul
         section: post.section,
         author: post.author,
     });
-    let is_open =
-        |section: &SectionReceipts| section.receipts.iter().any(|receipt| receipt.state != ReceiptState::Read);
+    let is_open = |section: &SectionReceipts| section.receipts.iter().any(|receipt| !receipt.state.is_settled());
     let wanted = reported.enumerate().filter(|(age, section)| request.all || *age == 0 || is_open(section));
     let mut sections: Vec<_> =
         wanted.map(|(_, section)| section).take(if request.all { usize::MAX } else { USUAL_SECTIONS }).collect();

@@ -95,7 +95,19 @@ impl Tool for Post {
         let request = PostRequest {
             author: author(&who)?,
             pad,
-            draft: Draft { title, content: self.content.into(), to, re, task_open, task, status, set_rules, replace },
+            draft: Draft {
+                title,
+                content: self.content.into(),
+                to,
+                re,
+                task_open,
+                task,
+                status,
+                set_rules,
+                replace,
+                by_operator: false,
+            }
+            .completed(),
             password: given(self.password),
             ack_rules: given(self.ack_rules),
             rules_digest: given(self.rules_digest),

@@ -3,8 +3,8 @@
 use super::{Identity, Ops};
 use crate::control::receipts::{Audience, Posted};
 use crate::error::Result;
-use crate::pad::Seen;
-use crate::store::{CreateRequest, CreateResult, PostRequest, Shown};
+use crate::pad::{Draft, PadRef, Seen};
+use crate::store::{CreateRequest, CreateResult, PostRequest, PostResult, Shown};
 
 impl Ops {
     pub fn create(&self, who: &Identity, request: &CreateRequest) -> Result<CreateResult> {
@@ -22,7 +22,16 @@ impl Ops {
         }
         let post = self.store.post(request)?;
         self.report_use(&post.pad, who, Some(author), &Seen::from_iter([post.section]));
+        Ok(self.with_receipts(post))
+    }
+
+    /// A message or a task event. The caller has made sure that no agent is behind it.
+    pub fn post_as_operator(&self, pad: &PadRef, draft: Draft, password: Option<&str>) -> Result<Posted> {
+        self.store.post_as_operator(pad, draft, password).map(|post| self.with_receipts(post))
+    }
+
+    fn with_receipts(&self, post: PostResult) -> Posted {
         let receipts = Audience::of(&self.store, &post.pad).receipts(&post.addressed);
-        Ok(Posted { post, receipts })
+        Posted { post, receipts }
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Author, Head, Kind, Marks, Outline, SectionNo, Status, TaskNo, join, time};
-use crate::error::{Code, Result};
+use super::{Author, Head, Kind, Marks, Outline, SectionNo, Status, TaskNo, join, time, title};
+use crate::error::{Code, Error, Result};
 
 const MAX_ADDRESSEES: usize = 20;
 const QUIET_AFTER_SECONDS: i64 = 30 * 60;
@@ -23,6 +23,9 @@ pub struct Draft {
     pub set_rules: bool,
     /// Those rules cut off the store's and the project's.
     pub replace: bool,
+    /// Never stored with a held post, since an agent can write those.
+    #[serde(skip)]
+    pub by_operator: bool,
 }
 
 fn invalid<T>(message: impl Into<String>) -> Result<T> {
@@ -30,17 +33,33 @@ fn invalid<T>(message: impl Into<String>) -> Result<T> {
 }
 
 impl Draft {
+    /// Fills in what may be left out: the operator's title, and the title and body of a task's new status.
+    pub fn completed(mut self) -> Self {
+        let event = self.task.zip(self.status.as_deref().filter(|word| !word.is_empty()));
+        let has_title = !self.title.trim().is_empty();
+        if let Some((task, status)) = event.filter(|_| self.content.trim_ascii().is_empty()) {
+            self.content = if has_title { self.title.clone() } else { format!("T{task} is {}", status.trim()) }.into();
+        }
+        if !has_title && (self.by_operator || event.is_some()) {
+            self.title = title::from_content(&self.content);
+        }
+        self
+    }
+
     /// The checks that need no pad.
     pub fn check_text(&self, max_title: u64, max_content: u64) -> Result<()> {
         let within = |what: &str, size: usize, max: u64| match size as u64 > max {
             true => Err(Code::ContentTooLarge.error(format!("the {what} is over {max} bytes; shorten or split it"))),
             false => Ok(()),
         };
-        if self.title.trim().is_empty() || self.title.contains(['\r', '\n']) {
+        let is_blank = String::from_utf8_lossy(&self.content).trim().is_empty();
+        if is_blank && self.by_operator {
+            return invalid("the text is blank, so nothing was posted");
+        } else if self.title.trim().is_empty() || self.title.contains(['\r', '\n']) {
             return invalid("the title must be one line, and not blank");
         }
         within("title", self.title.len(), max_title)?;
-        if String::from_utf8_lossy(&self.content).trim().is_empty() {
+        if is_blank {
             return invalid("the body is blank; pass it as an argument, or pass `-` and send it on stdin");
         }
         within("body", self.content.len(), max_content)
@@ -50,6 +69,7 @@ impl Draft {
     pub fn head(&self, author: &Author, pad: &Outline, now: i64) -> Result<Head> {
         let mut head =
             Head { n: pad.next(), author: author.clone(), title: self.title.clone(), ts: now, ..Head::default() };
+        head.by_operator = self.by_operator;
         let names = self.to.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
         head.to = super::outline::distinct(&names.map(str::parse).collect::<Result<Vec<Author>>>()?);
         if head.to.len() > MAX_ADDRESSEES {
@@ -98,10 +118,8 @@ impl Draft {
     /// The turn rule, and who may say what about a task.
     pub fn check_standing(&self, head: &Head, pad: &Outline) -> Result<()> {
         let author = &head.author;
-        if head.kind == Kind::Message && pad.turn_holder() == Some(author) {
-            let message =
-                format!("\"{author}\" wrote the last message; wait for someone else's before posting another");
-            return Err(Code::NotYourTurn.error(message));
+        if head.kind == Kind::Message && pad.turn_holder() == Some(author) && !head.by_operator {
+            return Err(not_your_turn(head));
         }
         let Some(n) = head.task.filter(|_| !self.task_open) else { return Ok(()) };
         let Some(task) = pad.task(n) else {
@@ -110,7 +128,7 @@ impl Draft {
         if !head.is_task_event() {
             return Ok(());
         }
-        if task.opener.as_ref() != Some(author) {
+        if task.opener.as_ref() != Some(author) && !head.by_operator {
             if !task.is_owned_by(author) {
                 let owners = join(task.owners.iter().map(|owner| &owner.author), ", ");
                 return Err(Code::NotTaskOwner.error(format!(
@@ -129,9 +147,22 @@ impl Draft {
     }
 }
 
+/// Names the post that needs no turn and comes closest to `head`.
+fn not_your_turn(head: &Head) -> Error {
+    let instead = match head.task {
+        Some(n) => format!("To report on T{n}, add --status"),
+        None if head.to.is_empty() => "To hand out work, open a task with --task-open --to NAME".into(),
+        None => format!("To give {} work now, open a task: add --task-open", join(&head.to, ", ")),
+    };
+    Code::NotYourTurn.error(format!(
+        "\"{}\" wrote the last message, so the next must be someone else's. {instead}: a task event needs no turn",
+        head.author
+    ))
+}
+
 impl Outline {
     /// A warning for each addressee of `head` who may not be there.
-    pub fn absent_addressees(&self, head: &Head, marks: impl Fn() -> Marks) -> Vec<String> {
+    pub fn absent_addressees(&self, head: &Head, operator: &Author, marks: impl Fn() -> Marks) -> Vec<String> {
         let warn = |name: &Author| match self.latest_by(name) {
             None if marks().contains_key(name) => None,
             None => Some(format!("\"{name}\" has never posted in this pad; check the name, or tell them the ref")),
@@ -140,6 +171,10 @@ impl Outline {
             }
             Some(_) => None,
         };
-        head.to.iter().filter(|name| **name != head.author).filter_map(warn).collect()
+        head.to
+            .iter()
+            .filter(|name| **name != head.author && !self.is_operator(name, operator))
+            .filter_map(warn)
+            .collect()
     }
 }

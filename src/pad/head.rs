@@ -75,6 +75,9 @@ pub struct Head {
     pub replace: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acked: Option<Box<str>>,
+    /// It came from `say`, `ask` or the page. Like a name, this is a claim: whoever can write the file can make it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub by_operator: bool,
     /// Tells a retry that this post is stored already.
     #[serde(skip)]
     pub key: Option<Box<str>>,
@@ -134,6 +137,7 @@ impl Head {
                 "re" => meta.re = positive(value),
                 "status" => meta.status = Status::from_word(value),
                 "acked" => meta.acked = Some(value.into()),
+                "by" => meta.by_operator = value == "operator",
                 "key" => meta.key = Some(value.into()),
                 "esc" => meta.escaped = value == "1",
                 "opener" => meta.carried.get_or_insert_default().opener = Some(Author::from_file(value)),
@@ -173,6 +177,7 @@ impl Display for Head {
         write_field(f, "re", self.re)?;
         write_field(f, "status", self.status)?;
         write_field(f, "acked", self.acked.as_ref())?;
+        write_field(f, "by", self.by_operator.then_some("operator"))?;
         if let Some(carried) = &self.carried {
             write_field(f, "opener", carried.opener.as_ref())?;
             let states = carried.states.iter().map(|state| state.map_or("-", Status::as_str));

@@ -15,6 +15,7 @@ mod successor;
 mod tasks;
 mod text;
 pub mod time;
+mod title;
 mod wake;
 
 pub use body::{Newline, Section};

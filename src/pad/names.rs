@@ -8,6 +8,7 @@ use compact_str::CompactString;
 use crate::error::{Code, Error, Result};
 
 const PROGRAM: &str = "scratchpad";
+const OPERATOR: &str = "operator";
 const MAX_AUTHOR_BYTES: usize = 200;
 
 fn is_slug(text: &str) -> bool {
@@ -97,6 +98,11 @@ impl Author {
     /// The author of the sections that the program writes itself.
     pub fn program() -> Self {
         Author(PROGRAM.into())
+    }
+
+    /// The operator's name until one is set. As an addressee, it stands for that name afterwards too.
+    pub fn operator() -> Self {
+        Author(OPERATOR.into())
     }
 
     pub fn from_file(name: &str) -> Self {

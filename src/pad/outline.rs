@@ -27,7 +27,6 @@ impl Turn {
     }
 }
 
-/// `authors` in order of first appearance, without the program.
 /// Who a section is meant for.
 #[derive(Clone, Debug, Default)]
 pub struct Addressed {
@@ -36,8 +35,11 @@ pub struct Addressed {
     pub recipients: Vec<Author>,
     /// It is also for anyone who follows the pad without having posted.
     pub broadcast: bool,
+    /// The names that the operator has posted under here.
+    pub operators: Vec<Author>,
 }
 
+/// `authors` in order of first appearance, without the program.
 pub(super) fn distinct<'a>(authors: impl IntoIterator<Item = &'a Author>) -> Vec<Author> {
     let mut met = std::collections::BTreeSet::new();
     authors.into_iter().filter(|author| !author.is_program() && met.insert(*author)).cloned().collect()
@@ -74,6 +76,11 @@ impl Outline {
         distinct(self.heads.iter().map(|head| &head.author))
     }
 
+    /// Whether `name` is the operator's now, or was when it last posted here.
+    pub fn is_operator(&self, name: &Author, operator: &Author) -> bool {
+        name == operator || self.latest_by(name).is_some_and(|head| head.by_operator)
+    }
+
     pub fn opener(&self) -> Option<&Author> {
         self.header.opener.as_ref().or(self.heads.first().map(|head| &head.author))
     }
@@ -108,6 +115,8 @@ impl Outline {
             None => self.authors(),
         };
         names.retain(|name| *name != head.author);
-        Addressed { section: head.n, author: head.author.clone(), recipients: names, broadcast: head.is_broadcast() }
+        let operators = distinct(self.heads.iter().filter(|head| head.by_operator).map(|head| &head.author));
+        let (section, author) = (head.n, head.author.clone());
+        Addressed { section, author, recipients: names, broadcast: head.is_broadcast(), operators }
     }
 }

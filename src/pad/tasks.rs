@@ -71,7 +71,8 @@ impl Task {
                 }
                 continue;
             }
-            let by_opener = opener == Some(&event.author);
+            // The operator may do with any task what its opener may.
+            let by_opener = opener == Some(&event.author) || event.by_operator;
             if !by_opener || owners.contains(&event.author) {
                 reports.insert(&event.author, (status, event));
                 if by_opener {

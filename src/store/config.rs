@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::links;
 use crate::error::{Error, Result};
 use crate::pad::rules::Reack;
-use crate::pad::{Project, keywords};
+use crate::pad::{Author, Project, keywords};
 
 pub const FILE: &str = "scratchpad.config.json";
 pub(super) const GUIDE_FILE: &str = "config.md";
@@ -51,6 +51,7 @@ pub struct Config {
     pub instance: String,
     pub dir: Option<PathBuf>,
     pub default_project: Project,
+    pub operator: Author,
     pub limits: Limits,
     pub wait_default_s: u64,
     pub wait_max_s: u64,
@@ -177,6 +178,7 @@ impl Config {
             instance: keys.or("instance", INSTANCE.into())?,
             dir: keys.take("dir")?,
             default_project: keys.or("default_project", "default".parse().map_err(|e: Error| e.to_string())?)?,
+            operator: keys.or("operator", Author::operator())?,
             limits: Limits {
                 max_title_bytes: keys.or("limits.max_title_kb", 4u64)?.saturating_mul(KB),
                 max_content_bytes: keys.or("limits.max_content_kb", 64u64)?.saturating_mul(KB),

@@ -40,12 +40,18 @@ pub struct CreateResult {
 
 impl Store {
     pub fn create(&self, request: &CreateRequest) -> Result<CreateResult> {
-        let author = &request.author;
-        let draft = Draft { title: request.title.clone(), content: request.content.clone(), ..Draft::default() };
+        self.create_by(request, false)
+    }
+
+    pub(super) fn create_by(&self, request: &CreateRequest, by_operator: bool) -> Result<CreateResult> {
+        let CreateRequest { author, title, content, .. } = request;
+        let draft = Draft { title: title.clone(), content: content.clone(), by_operator, ..Draft::default() };
         self.check_draft(&draft)?;
         let project = request.project.as_ref().unwrap_or(&self.config().default_project);
         let rules = self.file_rules(Some(project))?;
-        rules.check_acknowledged(request.ack_rules.as_deref())?;
+        if !by_operator {
+            rules.check_acknowledged(request.ack_rules.as_deref())?;
+        }
 
         let mut header = Header::new(now(), author.clone());
         let (password, hash) =
@@ -53,7 +59,7 @@ impl Store {
         header.password = hash;
         let mut head = draft.head(author, &Outline::default(), header.created)?;
         head.key = self.key_of(&draft);
-        head.acked = (!rules.digest.is_empty()).then(|| rules.digest.into());
+        head.acked = (!rules.digest.is_empty() && !by_operator).then(|| rules.digest.into());
 
         let failed = |cause| self.write_error(format_args!("cannot create a pad in project {project}"), cause);
         let projects = self.ensure_projects().map_err(failed)?;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Sections, Store, marks};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::pad::rules::Rules;
 use crate::pad::{Author, Head, Kind, Outline, Owed, PadRef, Participant, Project, SectionNo, Task, TaskNo, Turn};
 
@@ -96,6 +96,15 @@ impl Store {
     /// Checks that the pad exists and, if it is protected, that `password` opens it.
     pub fn authorize(&self, pad: &PadRef, password: Option<&str>) -> Result<()> {
         self.open_to_read(pad, password).map(drop)
+    }
+
+    /// The pad that takes posts now: `pad` itself, or the last of those that continue it.
+    pub fn latest_of(&self, pad: &PadRef) -> Result<PadRef> {
+        let gone = || {
+            Code::PadNotFound
+                .error(format!("there is no pad {pad}, or none that continues it; see `scratchpad pad list`"))
+        };
+        self.chain_from(pad)?.pop().ok_or_else(gone)
     }
 
     /// The pad without its bodies.

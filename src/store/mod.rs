@@ -20,6 +20,7 @@ mod list;
 pub mod locate;
 mod marks;
 mod notice;
+mod operator;
 mod password;
 mod post;
 mod read;

@@ -105,6 +105,7 @@ impl Store {
         }
 
         let mut section = Section::new(Head { key, ..draft.head(author, &outline, now())? }, draft.content.clone());
+        self.resolve_operator(file, &outline, &mut section.head);
         let rules = self.pad_rules(file, &outline)?;
         let rules_after = self.check_rules(request, &outline, &rules, &mut section)?;
         draft.check_standing(&section.head, &outline)?;
@@ -115,10 +116,10 @@ impl Store {
         }
 
         let addressed = outline.addressed(&section.head);
-        let mut warnings = outline.absent_addressees(&section.head, || file.marks());
+        let mut warnings = outline.absent_addressees(&section.head, self.operator(), || file.marks());
         warnings.extend(file.set_torn_post_aside());
         if is_full {
-            if !rules_after.digest.is_empty() && !author.is_program() {
+            if !rules_after.digest.is_empty() && !author.is_program() && !draft.by_operator {
                 section.head.acked = Some(rules_after.digest.into());
             }
             let result = self.continue_with(file, &outline, rules.layer(Level::Pad), section)?;
@@ -149,6 +150,19 @@ impl Store {
         Ok(PostResult { warnings, addressed, ..PostResult::new(pad.clone(), &section.head, outline.turn_holder()) })
     }
 
+    /// Addresses to the operator's name what is for `operator`, unless someone else goes by that word in the pad.
+    fn resolve_operator(&self, file: &PadFile, outline: &Outline, head: &mut Head) {
+        let (word, name) = (Author::operator(), self.operator());
+        let is_taken = || match outline.latest_by(&word) {
+            Some(post) => !post.by_operator,
+            None => file.marks().contains_key(&word),
+        };
+        if *name != word && head.to.contains(&word) && !is_taken() {
+            head.to.retain(|to| *to != word && to != name);
+            head.to.push(name.clone());
+        }
+    }
+
     /// Applies the rules gate and records the acknowledgement. Returns the rules as they stand after `section`.
     fn check_rules(
         &self,
@@ -158,7 +172,7 @@ impl Store {
         section: &mut Section,
     ) -> Result<Rules> {
         let (author, policy) = (&request.author, &self.config().rules);
-        if rules.are_new_to(author, &outline.heads, policy.reack) {
+        if !request.draft.by_operator && rules.are_new_to(author, &outline.heads, policy.reack) {
             rules.check_acknowledged(request.ack_rules.as_deref())?;
             section.head.acked = Some(rules.digest.as_str().into());
         }

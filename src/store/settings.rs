@@ -22,7 +22,8 @@ const fn setting(key: &'static str, meaning: &'static str, value: fn(&Config) ->
     Setting { key, meaning, value }
 }
 
-pub const SETTINGS: [Setting; 10] = [
+pub const SETTINGS: [Setting; 11] = [
+    setting("operator", "Your name", |c| json!(c.operator)),
     setting("display_name", "The store's name", |c| json!(c.display_name)),
     setting("default_project", "Project of a new pad", |c| json!(c.default_project)),
     setting("limits.max_title_kb", "Longest title, in KB", |c| json!(c.limits.max_title_bytes / 1024)),

@@ -14,7 +14,7 @@ const MOST_NAMES: usize = 20;
 ///
 /// Lists the latest section and the earlier ones that someone has yet to read. A recipient's state is `read`;
 /// `submitted` (the agent took the nudge); `unconfirmed` (the nudge has left, with no sign yet that it arrived); `held`,
-/// with the reason; or `not listening`. The reason also says which channel carried the latest wake.
+/// with the reason; `not listening`; or `for the operator`, who reads when they choose. The reason also says which channel carried the latest wake.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad receipts default-ab3k9x
@@ -62,7 +62,8 @@ impl Receipts {
 /// What `post` says at once.
 pub fn tell_who_listens(console: Console, receipts: &[Receipt]) {
     let names = |listening: bool| {
-        let able = receipts.iter().filter(|receipt| receipt.agent.is_none());
+        let able =
+            receipts.iter().filter(|receipt| receipt.agent.is_none() && receipt.state != ReceiptState::ForOperator);
         let chosen = able.filter(|receipt| (receipt.state != ReceiptState::NotListening) == listening);
         let more = chosen.clone().count().checked_sub(MOST_NAMES + 1).map(|more| format!("and {} more", more + 1));
         Some(join(chosen.take(MOST_NAMES).map(|receipt| receipt.recipient.to_string()).chain(more), ", "))
@@ -79,8 +80,14 @@ pub fn tell_who_listens(console: Console, receipts: &[Receipt]) {
 /// What `post --confirm` says when its wait is over.
 pub fn tell_outcome(console: Console, pad: &PadRef, post: &Addressed, receipts: &[Receipt]) {
     if receipts::all_read(receipts) {
-        return console
-            .note(format_args!("read by: {}", join(receipts.iter().map(|receipt| &receipt.recipient), ", ")));
+        for (state, caption) in [(ReceiptState::Read, "read by"), (ReceiptState::ForOperator, "left for the operator")]
+        {
+            let names = join(receipts.iter().filter(|it| it.state == state).map(|it| &it.recipient), ", ");
+            if !names.is_empty() {
+                console.note(format_args!("{caption}: {names}"));
+            }
+        }
+        return;
     }
     let (n, who) = (
         post.section,
