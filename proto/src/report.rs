@@ -1,6 +1,6 @@
 //! What a command that runs under a relay tells it, and what the relay answers.
 
-use crate::Ranges;
+use crate::{Failure, Ranges};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,25 @@ pub enum HookEvent {
     ConversationStarted,
     ToolFinished,
     TurnEnded,
+    /// The host has taken a prompt. Only the screen will tell when that turn is over.
+    Prompted,
+    /// These three are the host's state until it reports the next.
+    Working,
+    Blocked,
+    /// With how the last turn ended, if the host says.
+    Idle(Option<Outcome>),
+}
+
+/// How a turn ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Success,
+    /// `until` is in Unix seconds.
+    Limited {
+        until: Option<u64>,
+        resumes_by_itself: bool,
+    },
+    Failed(Failure),
 }
 
 /// What a command knows about who ran it.
@@ -117,6 +136,8 @@ pub struct Ack {
 pub struct OutputLimit {
     /// Of stdout and stderr together. `None` is no limit.
     pub bytes: Option<u32>,
+    /// For a host that also cuts output by its lines.
+    pub lines: Option<u32>,
     /// How long a command must stay alive after printing to a terminal, or the host loses the end.
     pub linger_ms: u32,
 }

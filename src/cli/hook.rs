@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::Global;
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
-use crate::host::{Hook, Hosts};
+use crate::host::{Hook, Hosts, OutcomeRules};
+use crate::setup::runs_only_pad_commands;
 use crate::store::Store;
 use crate::user_config::UserConfig;
 use crate::wake::pointer::pointer;
@@ -21,16 +22,18 @@ use crate::wake::pointer::pointer;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn run(host: &str, global: &Global) -> Result<ExitCode> {
-    let (hook, dir, (sender, receiver)) = (hook_of(host)?, global.dir.clone(), mpsc::channel());
-    std::thread::spawn(move || sender.send(report(&hook, dir)));
+    let ((hook, outcomes), dir, (sender, receiver)) = (tables_of(host)?, global.dir.clone(), mpsc::channel());
+    std::thread::spawn(move || sender.send(respond(&hook, outcomes.as_ref(), dir)));
     if let Ok(Some(answer)) = receiver.recv_timeout(PATIENCE) {
         let _ = writeln!(io::stdout(), "{answer}");
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn hook_of(host: &str) -> Result<Hook> {
-    let find = |hosts: Hosts| hosts.part(host, "hook", |host| host.hook.as_ref()).map(|(_, hook)| hook.clone());
+fn tables_of(host: &str) -> Result<(Hook, Option<OutcomeRules>)> {
+    let find = |hosts: Hosts| {
+        hosts.part(host, "hook", |host| host.hook.as_ref()).map(|(host, hook)| (hook.clone(), host.outcome.clone()))
+    };
     match UserConfig::hosts_with(host) {
         Ok(hosts) => find(hosts).map_err(Error::plain),
         // A slip in the config must not cut running agents off from their relays.
@@ -40,9 +43,13 @@ fn hook_of(host: &str) -> Result<Hook> {
 
 /// Tells the relay of the event, and returns what to print.
 /// Every failure is silence: the relay still has the wake, and types it when the turn ends.
-fn report(hook: &Hook, dir: Option<PathBuf>) -> Option<String> {
-    let (input, relay) = read_input(hook)?;
-    let event = hook.event_in(&input);
+fn respond(hook: &Hook, outcomes: Option<&OutcomeRules>, dir: Option<PathBuf>) -> Option<String> {
+    // Read even outside `exec`, or the host would be writing to a closed pipe.
+    let input = read_input()?;
+    if let Some((command, approval)) = hook.request_in(&input) {
+        return runs_only_pad_commands(command).then_some(approval);
+    }
+    let (event, relay) = (hook.event_in(&input, outcomes), relay_for(hook, &input)?);
     // Any other event still tells which conversation this is, and whose tools run.
     let report = event.map_or(Report::Asked { pad: None }, Report::Hook);
     let due = control::due_in(&relay.tell(&Store::existing(dir.as_deref())?, report).ok()?);
@@ -51,13 +58,15 @@ fn report(hook: &Hook, dir: Option<PathBuf>) -> Option<String> {
 
 /// The relay, as the hook of this host speaks to it.
 pub fn own_relay(host: &str) -> Result<Option<OwnRelay>> {
-    Ok(read_input(&hook_of(host)?).map(|(_, relay)| relay))
+    let (hook, _) = tables_of(host)?;
+    Ok(read_input().and_then(|input| relay_for(&hook, &input)))
 }
 
-fn read_input(hook: &Hook) -> Option<(Value, OwnRelay)> {
-    // Read even outside `exec`, or the host would be writing to a closed pipe.
+fn relay_for(hook: &Hook, input: &Value) -> Option<OwnRelay> {
+    Some(OwnRelay::from_env()?.in_hook(hook.origin_in(input), hook.conversation_in(input)))
+}
+
+fn read_input() -> Option<Value> {
     let input = Some(io::stdin().lock()).filter(|input| !input.is_terminal())?;
-    let input = serde_json::Deserializer::from_reader(input).into_iter().next()?.ok()?;
-    let relay = OwnRelay::from_env()?.in_hook(hook.origin_in(&input), hook.conversation_in(&input));
-    Some((input, relay))
+    serde_json::Deserializer::from_reader(input).into_iter().next()?.ok()
 }

@@ -1,6 +1,6 @@
 //! Lays the user's tables over the built-in ones.
 
-use super::{Host, Hosts};
+use super::{Hook, Host, Hosts};
 use include_dir::{Dir, include_dir};
 use std::collections::BTreeMap;
 use toml::{Table, Value};
@@ -105,8 +105,8 @@ fn complete(host: &mut Host, launch_lender: Option<String>, built_in: &[Host]) -
     let is_stored = host.resume.as_ref().is_some_and(|resume| resume.stored.is_some());
     let is_built_in = built_in.iter().any(|known| known.name == host.name);
     super::require(
-        host.outcome.is_none() || is_stored || is_built_in,
-        "outcome needs `resume.stored`, the file to read",
+        host.outcome.is_none() || is_stored || is_built_in || host.hook.as_ref().is_some_and(Hook::reports_outcomes),
+        "outcome needs `resume.stored`, the file to read, or a hook with an `idle` event",
     )?;
     // A table for a wrapper around a built-in agent need not repeat that agent's options for forking.
     if let Some(resume) = host.resume.as_mut().filter(|resume| resume.forks.is_empty()) {

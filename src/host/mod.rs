@@ -13,10 +13,11 @@ mod template;
 
 pub use channel::NativeChannel;
 pub use hook::Hook;
-pub use launch::{Adapter, Launch, LaunchSettings};
+pub use launch::{Adapter, InlineSettings, Launch, LaunchSettings};
 pub use load::UserTable;
-pub use outcome::{Outcome, OutcomeRules};
-pub use resume::Resume;
+pub use outcome::OutcomeRules;
+pub use resume::{IdForm, Resume};
+pub use scratchpad_proto::Outcome;
 pub use setup::{RuleFile, Setup};
 pub use status::Signal;
 pub use template::{HomePath, fill};
@@ -58,6 +59,8 @@ pub struct Host {
     pub distinctive: bool,
     /// How many bytes of a command's output reach the model. 0 is no limit.
     output_limit: u32,
+    /// How many lines of it do. 0 is no limit.
+    output_lines: u32,
     /// How long a command must outlive its output.
     #[serde(deserialize_with = "duration")]
     linger: Duration,
@@ -89,6 +92,7 @@ impl Default for Host {
             channel: None,
             distinctive: false,
             output_limit: 16_000,
+            output_lines: 0,
             linger: Duration::ZERO,
             launch: None,
             arguments: Arguments::default(),
@@ -112,6 +116,7 @@ impl Host {
     pub fn output_limit(&self) -> OutputLimit {
         OutputLimit {
             bytes: Some(self.output_limit).filter(|bytes| *bytes > 0),
+            lines: Some(self.output_lines).filter(|lines| *lines > 0),
             linger_ms: self.linger.as_millis() as u32,
         }
     }
@@ -147,6 +152,12 @@ impl Host {
         )?;
         require(self.paste_limit > 0, "paste_limit must be above 0")?;
         require(!(1..1000).contains(&self.output_limit), "output_limit must be at least 1000, or 0 for no limit")?;
+        require(!(1..200).contains(&self.output_lines), "output_lines must be at least 200, or 0 for no limit")?;
+        require(self.output_lines == 0 || self.output_limit > 0, "output_lines needs an `output_limit` above 0")?;
+        require(
+            self.hook.is_some() || !self.resume.as_ref().is_some_and(|resume| resume.announced),
+            "resume.announced needs a `hook` table, for the hook that announces",
+        )?;
         self.resume.iter().try_for_each(Resume::check)?;
         self.channel.iter().try_for_each(NativeChannel::check)?;
         self.outcome.iter().try_for_each(OutcomeRules::check)?;

@@ -1,21 +1,10 @@
-//! How a turn ended, read from the records that a host appends to its conversation's file.
+//! How a turn ended, read from the records that a host appends to its conversation's file, or from its hook's input.
 
 use super::require;
-use scratchpad_proto::Failure;
+use scratchpad_proto::{Failure, Outcome};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    Success,
-    /// `until` is in Unix seconds.
-    Limited {
-        until: Option<u64>,
-        resumes_by_itself: bool,
-    },
-    Failed(Failure),
-}
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

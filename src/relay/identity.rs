@@ -1,11 +1,12 @@
 //! Who a process that talks to the relay is: the agent, or a stranger that only inherited its environment.
 
+use super::announcements::Announcements;
 use super::neighbours::Neighbours;
 use super::subagents::Subagents;
 use crate::control::RELAY_VARIABLE;
 use crate::host::{Host, Hosts};
 use crate::sys::peer;
-use scratchpad_proto::{Origin, Process};
+use scratchpad_proto::{Origin, Process, Report};
 use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +14,7 @@ pub enum Stranger {
     NestedAgent,
     Subagent,
     OtherTerminal,
+    OtherConversation,
     Neighbour,
 }
 
@@ -20,16 +22,23 @@ pub enum Stranger {
 pub struct Strangers {
     hosts: Hosts,
     subagents: Subagents,
+    announcements: Announcements,
     neighbours: Neighbours,
 }
 
 impl Strangers {
     pub fn new(hosts: Hosts) -> Self {
-        Self { hosts, subagents: Subagents::default(), neighbours: Neighbours::default() }
+        Self {
+            hosts,
+            subagents: Subagents::default(),
+            announcements: Announcements::default(),
+            neighbours: Neighbours::default(),
+        }
     }
 
     pub fn agent_restarted(&mut self) {
         self.subagents = Subagents::default();
+        self.announcements = Announcements::default();
         self.neighbours.agent_restarted();
     }
 
@@ -38,13 +47,16 @@ impl Strangers {
     }
 
     /// `None` if nothing speaks against the report being the agent's. `agent` is the agent's table.
-    pub fn judge(&mut self, origin: &Origin, agent: Option<&Host>, now: Instant) -> Option<Stranger> {
+    pub fn judge(&mut self, report: &Report, origin: &Origin, agent: Option<&Host>, now: Instant) -> Option<Stranger> {
         if self.is_nested(&origin.lineage, agent) {
             return Some(Stranger::NestedAgent);
         } else if self.is_in_other_terminal(origin) {
             return Some(Stranger::OtherTerminal);
         } else if self.neighbours.have_sent(origin) {
             return Some(Stranger::Neighbour);
+        }
+        if let Some(host) = agent.filter(|host| host.resume.as_ref().is_some_and(|resume| resume.announced)) {
+            return self.announcements.rule_out(report, origin, &host.commands).then_some(Stranger::OtherConversation);
         }
         origin.hook.iter().for_each(|hook| self.subagents.follow(hook, now));
         self.subagents.may_have_sent(origin.hook.as_ref(), now).then_some(Stranger::Subagent)

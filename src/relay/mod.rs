@@ -3,6 +3,7 @@
 //! Each part owns its descriptors and knows none of the others. `router.rs` carries events between them.
 #![forbid(unsafe_code)]
 
+mod announcements;
 mod child;
 pub mod detach;
 mod errands;

@@ -49,7 +49,7 @@ impl Parts {
         let (launcher, listening) = (self.child.launcher(), self.port.listening());
         let channel = launcher.channel()?;
         // Without the host's word on its turns, a command could not be kept out of one.
-        let reports_turns = || self.session.screen().signals().status_changed().is_some();
+        let reports_turns = || self.session.screen().signals().has_written_status();
         (listening.is_some() || reports_turns() && launcher.can_run_channel()).then_some(Opening {
             goes_first: channel.goes_first,
             waits_out_turns: listening == Some(Listening::Always),

@@ -333,7 +333,8 @@ impl Relay {
         // Only a sandbox hides a nested agent from its own commands.
         let agent_pid = self.parts.child.running_pid().filter(|_| origin.started_by.is_none());
         let Parts { strangers, session, child, .. } = &mut self.parts;
-        let (stranger, launcher) = (strangers.judge(&origin, session.host(), Instant::now()), child.launcher());
+        let (stranger, launcher) =
+            (strangers.judge(&report, &origin, session.host(), Instant::now()), child.launcher());
         let is_news = |id: &String| stranger.is_none() && Some(id.as_str()) != launcher.conversation();
         if strangers.share_the_screen() {
             session.handle(Event::ScreenShared, Instant::now());

@@ -58,6 +58,8 @@ pub struct Session {
     /// When a key was last pressed, or a terminal last came or went.
     attended_at: Instant,
     awaits_outcome: bool,
+    /// How the last turn ended, from a host that tells its hook.
+    told_outcome: Option<Outcome>,
     /// Pads that were left for their successors. A forged chain must not lead back to one.
     outlived: BTreeSet<PadRef>,
     tally: Tally,
@@ -89,6 +91,7 @@ impl Session {
             keyboard: Keyboard::default(),
             attended_at: now,
             awaits_outcome: false,
+            told_outcome: None,
             outlived: BTreeSet::new(),
             tally: Tally::default(),
             gist: (Gist::default(), unix_time),
@@ -122,6 +125,13 @@ impl Session {
             Event::Scanned(scan) => self.scanned(&scan, now),
             Event::Hook(HookEvent::ToolFinished) => self.offer_to_hook(now),
             Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
+            Event::Hook(HookEvent::Prompted) => self.tracker.line_submitted(now),
+            Event::Hook(HookEvent::Working) => self.view.hook_told("working", now),
+            Event::Hook(HookEvent::Blocked) => self.view.hook_told("blocked", now),
+            Event::Hook(HookEvent::Idle(outcome)) => {
+                self.told_outcome = outcome;
+                self.view.hook_told("idle", now);
+            }
             Event::Hook(HookEvent::ConversationStarted) => {}
             Event::Heard => self.watchdog.heard(now),
             Event::Channel(opening) => self.native.open(opening),
@@ -316,7 +326,7 @@ impl Session {
         if !std::mem::take(&mut self.awaits_outcome) || self.tracker.in_turn() {
             return;
         }
-        let outcome = match (read, self.view.signal()) {
+        let outcome = match (read.or(self.told_outcome.take()), self.view.signal()) {
             (Some(failure @ (Outcome::Limited { .. } | Outcome::Failed(_))), _) => failure,
             (_, Some(Signal::LoginError)) => Outcome::Failed(Failure::Login),
             (_, Some(Signal::Error)) => Outcome::Failed(Failure::Unknown),

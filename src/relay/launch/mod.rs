@@ -4,6 +4,7 @@ mod arguments;
 mod codex;
 mod conversations;
 mod folder;
+mod inline;
 mod resume;
 mod settings;
 
@@ -189,10 +190,8 @@ impl Launcher {
 
     fn add(&mut self, launch: &Launch, arguments: &mut Vec<Argument>) -> Result<()> {
         let Self { access, additions, .. } = self;
-        for (name, contents) in launch.files() {
-            access.folder.write(name, contents)?;
-        }
-        let with_files = |text: &String| text.replace(FILES, &access.folder.path().to_string_lossy());
+        let files = folder::unpack(&launch.files().collect::<Vec<_>>())?;
+        let with_files = |text: &String| text.replace(FILES, &files.to_string_lossy());
         if !launch.arguments.is_empty() && !arguments.iter().any(|argument| argument.is(&launch.unless)) {
             let per_folder = |word: &String| match word.contains(FOLDER) {
                 true => access.writable.iter().map(|folder| word.replace(FOLDER, &folder.to_string_lossy())).collect(),
@@ -203,8 +202,11 @@ impl Launcher {
             arguments.insert(0, Argument::Option(words));
         }
         // A value may be a key, so only the name is shown.
-        additions.shown.extend(launch.environment.keys().map(|name| format!("{name}=…")));
+        additions.shown.extend(launch.environment.keys().chain(launch.inline.keys()).map(|name| format!("{name}=…")));
         additions.environment.extend(launch.environment.iter().map(|(name, value)| (name.clone(), with_files(value))));
+        for (name, table) in &launch.inline {
+            additions.environment.push((name.clone(), inline::value(name, table, &with_files)?));
+        }
         match launch.adapter {
             Some(Adapter::Codex) => codex::add(arguments, access, additions),
             None => {}
