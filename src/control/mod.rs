@@ -17,6 +17,7 @@ pub mod record;
 pub mod ssh;
 pub mod standstill;
 mod survey;
+pub mod team;
 pub mod words;
 
 pub use connection::Connection;

@@ -4,9 +4,11 @@
 
 use super::file::{Open, PadFile};
 use super::{PostResult, Store, now};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::pad::rules::Layer;
 use crate::pad::{Outline, PadRef, Section, SectionNo};
+use crate::sys::dir::Dir;
+use std::sync::Arc;
 
 impl Store {
     pub(super) fn continue_with(
@@ -35,16 +37,38 @@ impl Store {
         file: &mut PadFile,
         outline: &Outline,
     ) -> Result<Option<PadRef>> {
-        let continues_it = |other: &PadRef| {
-            let header = self.open_pad_in(&file.dir, other, Open::Peek).map(|other| other.header);
-            header.is_ok_and(|header| header.continues.as_ref() == Some(&file.pad))
-        };
-        let Some(successor) = self.pads_in(&file.dir, file.pad.project())?.into_iter().find(continues_it) else {
-            return Ok(None);
-        };
+        let Some(successor) = self.pad_that_continues(&file.dir, &file.pad)? else { return Ok(None) };
         file.set_torn_post_aside();
         self.link(file, outline, &successor)?;
         Ok(Some(successor))
+    }
+
+    fn pad_that_continues(&self, dir: &Arc<Dir>, pad: &PadRef) -> Result<Option<PadRef>> {
+        let continues_it = |other: &PadRef| {
+            let header = self.open_pad_in(dir, other, Open::Peek).map(|other| other.header);
+            header.is_ok_and(|header| header.continues.as_ref() == Some(pad))
+        };
+        Ok(self.pads_in(dir, pad.project())?.into_iter().find(continues_it))
+    }
+
+    /// `first` and its successors, up to the one that takes posts. Empty if that one was deleted.
+    pub fn chain_from(&self, first: &PadRef) -> Result<Vec<PadRef>> {
+        let mut chain = vec![first.clone()];
+        loop {
+            let pad = &chain[chain.len() - 1];
+            let next = match self.open_pad(pad, Open::Peek) {
+                Ok(file) if file.header.continued_by.is_none() => return Ok(chain),
+                Ok(file) => file.header.continued_by,
+                Err(error) if !error.is(Code::PadNotFound) => return Err(error),
+                Err(_) => match self.open_project(pad.project()) {
+                    Ok(dir) => self.pad_that_continues(&Arc::new(dir), pad)?,
+                    Err(_) => None,
+                },
+            };
+            // A forged chain may lead back to one of its own.
+            let Some(next) = next.filter(|next| !chain.contains(next)) else { return Ok(Vec::new()) };
+            chain.push(next);
+        }
     }
 
     fn link(&self, file: &PadFile, outline: &Outline, successor: &PadRef) -> Result<()> {
