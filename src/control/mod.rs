@@ -18,6 +18,7 @@ pub mod record;
 pub mod ssh;
 pub mod standstill;
 mod survey;
+pub mod team;
 pub mod words;
 
 pub use connection::Connection;
