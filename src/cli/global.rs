@@ -113,12 +113,13 @@ impl Global {
         }
     }
 
-    pub fn ask(&self, question: &str) -> Result<bool> {
+    pub fn can_ask(&self) -> bool {
         let is_on = |value: String| !["0", "false", "no", "off"].contains(&&*value.trim().to_lowercase());
-        if self.non_interactive
-            || variable("SCRATCHPAD_NONINTERACTIVE").is_some_and(is_on)
-            || !io::stdin().is_terminal()
-        {
+        !self.non_interactive && !variable("SCRATCHPAD_NONINTERACTIVE").is_some_and(is_on) && io::stdin().is_terminal()
+    }
+
+    pub fn ask(&self, question: &str) -> Result<bool> {
+        if !self.can_ask() {
             return Err(Error::plain(format!("nobody can be asked \"{question}\"; pass --yes to go ahead")));
         }
         eprint!("{} [y/N] ", crate::pad::printable(question));

@@ -20,6 +20,7 @@ pub mod standstill;
 mod survey;
 pub mod team;
 pub mod words;
+pub mod worktree;
 
 pub use connection::Connection;
 pub use files::{RelayFiles, relay_name, relays_dir};

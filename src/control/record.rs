@@ -1,6 +1,7 @@
 //! What a named agent needs to come back after its relay has gone. It holds no value from the environment.
 
 use crate::control::files::store_key;
+use crate::control::worktree::Worktree;
 use crate::host::prompt::Prompt;
 use crate::pad::{Author, PadRef, Seen};
 use crate::store::Store;
@@ -34,6 +35,7 @@ pub struct Declared {
     pub variables: Vec<String>,
     #[serde(default)]
     pub file: PathBuf,
+    pub worktree: Option<Worktree>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

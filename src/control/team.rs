@@ -4,9 +4,11 @@ use super::files::store_key;
 use crate::error::{Code, Error, Result};
 use crate::pad::PadRef;
 use crate::store::Store;
-use crate::sys::user_dirs;
+use crate::sys::{lock::Lock, user_dirs};
 use serde::{Deserialize, Serialize};
+use std::fs::{DirBuilder, File};
 use std::io::ErrorKind;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub const FILE_NAME: &str = "team.toml";
@@ -47,6 +49,22 @@ impl Team {
         let here = std::env::current_dir().unwrap_or_default();
         let files = here.ancestors().map(|folder| folder.join(FILE_NAME)).filter(|file| file.exists());
         files.filter_map(|file| Self::load(store, &file).transpose()).next().transpose()
+    }
+
+    /// Waits for any other `up` of this team, and keeps the next one waiting until the file is dropped.
+    pub fn lock(store: &Store, team_file: &Path) -> Result<File> {
+        let path = Self::path(store, team_file).with_extension("lock");
+        let take = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(path.with_file_name(""))?;
+            let file = File::create(&path)?;
+            Lock::Exclusive.take(&file, None).map(|()| file)
+        };
+        take().map_err(|cause| Error::io(format_args!("cannot lock {}", path.display()), cause))
+    }
+
+    /// The `[pad]`, if the file has one.
+    pub fn own_pad(&self) -> Option<&PadRef> {
+        self.pad.as_ref().filter(|pad| self.made.last() == Some(pad))
     }
 
     pub fn save(&self, store: &Store, team_file: &Path) -> Result<()> {

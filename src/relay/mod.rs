@@ -25,6 +25,7 @@ pub mod stand_in;
 mod start;
 mod subagents;
 
+pub use launch::drops_new_prompt;
 pub use start::{Options, run};
 
 /// Removes what a relay that was killed had outside the store.

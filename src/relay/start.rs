@@ -94,6 +94,7 @@ fn assemble(store: Store, options: Options, config: UserConfig, caller: Option<C
         _ => Start::Untouched,
     };
     launcher.set_conversation(earlier.conversation);
+    launcher.set_worktree(options.declared.as_ref().and_then(|declared| declared.worktree.clone()));
     let command = match options.on_demand {
         Some(_) => launcher.check_program().map(|()| None)?,
         None => Some(launcher.command(start)?),

@@ -26,5 +26,7 @@ mod strangers;
 mod streams;
 mod submitting;
 mod supervision;
+mod teams;
 mod watch;
 mod watching;
+mod worktrees;

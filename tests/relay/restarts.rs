@@ -4,7 +4,7 @@ use crate::support::{Do::*, *};
 use std::os::unix::fs::PermissionsExt;
 
 /// Writes the file in which Claude would keep the conversation that this launch was given, and returns its id.
-fn save_conversation(home: &Home, launch: &Launch) -> String {
+pub fn save_conversation(home: &Home, launch: &Launch) -> String {
     let id = launch.arguments.iter().skip_while(|word| *word != "--session-id").nth(1).unwrap();
     home.write(&format!(".claude/projects/any/{id}.jsonl"), "{}");
     id.clone()

@@ -9,7 +9,6 @@ mod relay;
 mod setup;
 mod status;
 mod team;
-mod team_file;
 mod whoami;
 
 use super::Global;
@@ -22,6 +21,8 @@ pub enum Command {
     Exec(Box<exec::Exec>),
     Relay(relay::Relay),
     Status(status::Status),
+    #[command(subcommand)]
+    Team(team::Command),
     Up(team::Up),
     Down(team::Down),
     Whoami(whoami::Whoami),
@@ -39,6 +40,7 @@ impl Command {
             Command::Exec(command) => command.run(global),
             Command::Relay(command) => command.run(global),
             Command::Status(command) => command.run(global),
+            Command::Team(command) => command.run(global),
             Command::Up(command) => command.run(global),
             Command::Down(command) => command.run(global),
             Command::Whoami(command) => command.run(global),

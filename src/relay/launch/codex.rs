@@ -1,7 +1,8 @@
-//! Merges a writable store and the relay's variables into Codex's own layers of configuration.
+//! Merges a writable store, a worktree's commits and the relay's variables into Codex's own layers of configuration.
 
 use super::arguments::{Argument, last_value};
 use super::{Additions, RelayAccess};
+use crate::control::worktree::{CommitAccess, Worktree};
 use crate::store::locate::{expand_home, variable};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -9,16 +10,29 @@ use toml::{Table, Value};
 
 const WRITABLE_ROOTS: &str = "sandbox_workspace_write.writable_roots";
 const NETWORK_ACCESS: &str = "sandbox_workspace_write.network_access";
+const PROFILE: &str = "scratchpad_worktree";
+const SANDBOX_OPTIONS: [&str; 2] = ["-s", "--sandbox"];
+const CONFIG_OPTIONS: [&str; 2] = ["-c", "--config"];
 const ENVIRONMENT: &str = "shell_environment_policy";
 
 pub fn add(arguments: &mut Vec<Argument>, access: &RelayAccess, additions: &mut Additions) {
-    let config = Config::read(arguments);
+    let config = Config::read(arguments, access.worktree.as_ref());
     // `-c` replaces the list that Codex would have used, so that list comes first.
     let mut roots = config.paths(WRITABLE_ROOTS);
     roots.extend(access.writable.iter().cloned());
-    let roots = json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
-    let mut overrides = vec![format!("{WRITABLE_ROOTS}={roots}")];
-    additions.shown.push(format!("-c {}", overrides[0]));
+    let listed = json!(roots.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>());
+    let mut overrides = vec![format!("{WRITABLE_ROOTS}={listed}")];
+    match access.worktree.as_ref().map(|worktree| config.commit_access(arguments, worktree)) {
+        Some(Ok(Some(commits))) => {
+            overrides.extend(profile(&roots, &commits, config.allows_network(arguments)));
+            // They name the mode that the profile extends, and Codex would take them instead of it.
+            let names_mode = |text: &str| text.split('=').next().is_some_and(|key| key.trim() == "sandbox_mode");
+            arguments.retain(|it| !it.is(&SANDBOX_OPTIONS) && !it.value_of(&CONFIG_OPTIONS).is_some_and(names_mode));
+        }
+        Some(Err(warning)) => additions.notes.push(warning),
+        Some(Ok(None)) | None => {}
+    }
+    additions.shown.extend(overrides.iter().map(|setting| format!("-c {setting}")));
 
     for (name, value) in access.variables.iter().filter(|(name, _)| config.drops_variable(name)) {
         overrides.push(format!("{ENVIRONMENT}.set.{name}={}", json!(value)));
@@ -45,15 +59,41 @@ pub fn add(arguments: &mut Vec<Argument>, access: &RelayAccess, additions: &mut 
     arguments.splice(end..end, overrides.iter().map(|setting| Argument::option(&["-c", setting])));
 }
 
+/// With `is_plain`, nothing is added to its arguments.
+pub fn commit_warning(arguments: &[Argument], worktree: &Worktree, is_plain: bool) -> Option<String> {
+    match Config::read(arguments, Some(worktree)).commit_access(arguments, worktree) {
+        Ok(Some(_)) if is_plain => Some(cannot_commit("`plain` is set")),
+        access => access.err(),
+    }
+}
+
+fn cannot_commit(why: &str) -> String {
+    format!("Codex cannot `git commit` in its sandbox, which is left as it is because {why}")
+}
+
+/// Only a permissions profile can keep files read-only inside a writable folder. Codex then ignores `WRITABLE_ROOTS`.
+fn profile(roots: &[PathBuf], commits: &CommitAccess, has_network: bool) -> [String; 2] {
+    let writable = roots.iter().chain(&commits.writable).map(|path| (path, "write"));
+    let rules = writable.chain(commits.read_only.iter().map(|path| (path, "read")));
+    let rules: toml_edit::InlineTable =
+        rules.map(|(path, access)| (path.to_string_lossy().into_owned(), access)).collect();
+    let table = format!("{{extends=\":workspace\",network={{enabled={has_network}}},filesystem={rules}}}");
+    [format!("default_permissions=\"{PROFILE}\""), format!("permissions.{PROFILE}={table}")]
+}
+
 fn expand(path: &str) -> PathBuf {
     expand_home(path.as_ref()).unwrap_or(path.into())
 }
 
 /// The layers of Codex's configuration, strongest first, each with the folder its paths are relative to.
-struct Config(Vec<(Table, PathBuf)>);
+struct Config {
+    layers: Vec<(Table, PathBuf)>,
+    /// The user has marked the project as not to be trusted.
+    is_distrusted: bool,
+}
 
 impl Config {
-    fn read(arguments: &[Argument]) -> Self {
+    fn read(arguments: &[Argument], worktree: Option<&Worktree>) -> Self {
         let file = |folder: &Path, name: &str| {
             Some((std::fs::read_to_string(folder.join(name)).ok()?.parse().ok()?, folder.to_owned()))
         };
@@ -72,21 +112,26 @@ impl Config {
             let (user, _): &(Table, _) = user.as_ref()?;
             user.get("projects")?.get(folder.to_str()?)?.get("trust_level")?.as_str()
         };
-        let trusted = folders().find_map(trust) == Some("trusted");
+        // A worktree has the trust of its repository.
+        let level = folders().chain(worktree.and_then(Worktree::main_checkout)).find_map(trust);
+        let (trusted, is_distrusted) = (level == Some("trusted"), level == Some("untrusted"));
         let project: Vec<_> =
             folders().filter(|_| trusted).filter_map(|up| file(&up.join(".codex"), "config.toml")).collect();
 
         let overrides =
-            arguments.iter().rev().filter_map(|argument| argument.value_of(&["-c", "--config"])).filter_map(|text| {
+            arguments.iter().rev().filter_map(|argument| argument.value_of(&CONFIG_OPTIONS)).filter_map(|text| {
                 // Codex reads a value that is not TOML as a string.
                 let quoted = || text.split_once('=').and_then(|(key, value)| format!("{key}={value:?}").parse().ok());
                 Some((text.parse().ok().or_else(quoted)?, cwd.clone()))
             });
-        Self(overrides.chain(project).chain(profile).chain(user.clone()).chain(system).collect())
+        Self {
+            layers: overrides.chain(project).chain(profile).chain(user.clone()).chain(system).collect(),
+            is_distrusted,
+        }
     }
 
     fn get(&self, key: &str) -> Option<(&Value, &Path)> {
-        self.0.iter().find_map(|(table, folder)| {
+        self.layers.iter().find_map(|(table, folder)| {
             let mut parts = key.split('.');
             let first = table.get(parts.next()?)?;
             Some((parts.try_fold(first, |value, part| value.get(part))?, folder.as_path()))
@@ -98,11 +143,42 @@ impl Config {
         paths.iter().filter_map(Value::as_str).map(|path| folder.join(expand(path))).collect()
     }
 
-    fn allows_network(&self, arguments: &[Argument]) -> bool {
-        let mode = last_value(arguments, &["-s", "--sandbox"]).or_else(|| self.get("sandbox_mode")?.0.as_str());
-        mode == Some("danger-full-access")
+    fn is_on(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|(value, _)| value.as_bool() == Some(true))
+    }
+
+    fn mode<'a>(&'a self, arguments: &'a [Argument]) -> Option<&'a str> {
+        last_value(arguments, &SANDBOX_OPTIONS).or_else(|| self.get("sandbox_mode")?.0.as_str())
+    }
+
+    fn has_no_sandbox(&self, arguments: &[Argument]) -> bool {
+        self.mode(arguments) == Some("danger-full-access")
             || arguments.iter().any(|argument| argument.is(&["--yolo", "--dangerously-bypass-approvals-and-sandbox"]))
-            || self.get(NETWORK_ACCESS).is_some_and(|(value, _)| value.as_bool() == Some(true))
+    }
+
+    fn allows_network(&self, arguments: &[Argument]) -> bool {
+        self.has_no_sandbox(arguments) || self.is_on(NETWORK_ACCESS)
+    }
+
+    /// `None` if there is no sandbox to open. A warning if opening it would undo a limit that the user has set.
+    fn commit_access(&self, arguments: &[Argument], worktree: &Worktree) -> Result<Option<CommitAccess>, String> {
+        let excludes =
+            ["exclude_slash_tmp", "exclude_tmpdir_env_var"].map(|key| format!("sandbox_workspace_write.{key}"));
+        if self.has_no_sandbox(arguments) {
+            Ok(None)
+        } else if self.get("default_permissions").is_some() {
+            Err(cannot_commit("it has a permissions profile of yours"))
+        } else if self.is_distrusted {
+            Err(cannot_commit("its configuration marks the project as untrusted"))
+        } else if self.mode(arguments).is_some_and(|mode| mode != "workspace-write") {
+            Err(cannot_commit("its sandbox is read-only"))
+        } else if let Some(key) = excludes.iter().find(|key| self.is_on(key)) {
+            Err(cannot_commit(&format!("{key} is set")))
+        } else if worktree.root.to_string_lossy().contains(['*', '?', '[', ']']) {
+            Err(cannot_commit("Codex would take the repository's path for a pattern"))
+        } else {
+            worktree.prepare_commits().map(Some).map_err(|cause| cannot_commit(&cause.to_string()))
+        }
     }
 
     /// The patterns of the environment policy, from its older list and from its `filters` table.
@@ -110,7 +186,7 @@ impl Config {
         let policy = |key: &str| self.get(&format!("{ENVIRONMENT}.{key}")).map(|(value, _)| value);
         let listed = policy(list).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
         // Tables merge across layers, where a list is replaced.
-        let tables = self.0.iter().filter_map(|(layer, _)| layer.get(ENVIRONMENT)?.get("filters")?.as_table());
+        let tables = self.layers.iter().filter_map(|(layer, _)| layer.get(ENVIRONMENT)?.get("filters")?.as_table());
         let filters = tables.flatten().filter(|(_, value)| value.as_str() == Some(action));
         (listed.collect(), filters.map(|(pattern, _)| pattern.as_str()).collect())
     }

@@ -11,6 +11,7 @@ mod settings;
 pub use conversations::{Conversations, Owner};
 pub use folder::LaunchFolder;
 
+use crate::control::worktree::Worktree;
 use crate::control::{CONVERSATION_VARIABLE, HOST_VARIABLES, RELAY_VARIABLE, relays_dir};
 use crate::error::{Error, Result};
 use crate::host::{Adapter, Host, Hosts, Launch, NativeChannel, Resume};
@@ -31,6 +32,8 @@ struct RelayAccess {
     writable: Vec<PathBuf>,
     /// The store is on another machine.
     is_remote: bool,
+    /// The agent is to commit there.
+    worktree: Option<Worktree>,
     folder: LaunchFolder,
 }
 
@@ -65,6 +68,20 @@ pub struct Launcher {
     additions: Additions,
 }
 
+fn arguments_of(host: &Host, command: &[String]) -> Vec<Argument> {
+    arguments::split(command.get(host.program_index_in(command) + 1..).unwrap_or_default(), &host.arguments)
+}
+
+/// Whether `command` has an initial prompt that `earlier` had not, and that resuming `conversation` leaves out.
+pub fn drops_new_prompt(host: &Host, conversation: &str, earlier: &[String], command: &[String]) -> bool {
+    let resume = host.resume.as_ref().filter(|resume| Conversations::of(resume).can_resume(conversation));
+    let Some(resume) = resume.filter(|_| !earlier.is_empty()) else { return false };
+    let earlier = arguments_of(host, earlier);
+    arguments_of(host, command)
+        .iter()
+        .any(|argument| resume::is_prompt(argument, resume) && !earlier.contains(argument))
+}
+
 impl Launcher {
     pub fn new(
         words: Vec<String>,
@@ -85,9 +102,19 @@ impl Launcher {
             variables,
             writable: vec![store.projects_dir(), relays_dir(store)],
             is_remote: store.remote().is_some(),
+            worktree: None,
             folder,
         };
         Self { words, host, plain, host_variables, access, conversation: None, additions: Additions::default() }
+    }
+
+    /// What would keep the agent from committing is noted at once, since a dormant relay launches much later.
+    pub fn set_worktree(&mut self, worktree: Option<Worktree>) {
+        self.access.worktree = worktree;
+        let is_codex = |host: &&Host| host.launch.as_ref().is_some_and(|it| it.adapter == Some(Adapter::Codex));
+        if let Some((host, worktree)) = self.host.as_ref().filter(is_codex).zip(self.access.worktree.as_ref()) {
+            self.additions.notes.extend(codex::commit_warning(&arguments_of(host, &self.words), worktree, self.plain));
+        }
     }
 
     /// The command as the operator gave it.
@@ -160,8 +187,8 @@ impl Launcher {
         self.additions = Additions::default();
         let mut words = self.words.clone();
         if let Some(host) = self.host.clone() {
-            let mut arguments =
-                arguments::split(&words.split_off(host.program_index_in(&self.words) + 1), &host.arguments);
+            let mut arguments = arguments_of(&host, &self.words);
+            words.truncate(host.program_index_in(&self.words) + 1);
             let works = |channel: &NativeChannel| channel.enabled && !arguments.iter().any(|it| it.is(&channel.unless));
             self.additions.has_channel = !self.plain && host.channel.as_ref().is_some_and(works);
             if let Some(resume) = &host.resume {
@@ -217,7 +244,12 @@ impl Launcher {
     fn choose_conversation(&mut self, arguments: &mut Vec<Argument>, resume: &Resume, start: Start) {
         if start == Start::Again {
             let stored = self.conversation.as_deref().filter(|id| Conversations::of(resume).can_resume(id));
-            resume::continue_with(arguments, resume, stored);
+            // A host saves a conversation at its first message, so without one the initial prompt is still to be sent.
+            let is_unbegun =
+                stored.is_none() && resume.stored.is_some() && (self.conversation.is_some() || resume.open_file);
+            if !is_unbegun || resume::picks_conversation(arguments, resume) {
+                resume::continue_with(arguments, resume, stored);
+            }
             if let Some(id) = stored {
                 self.additions.notes.extend(self.doubt_about_conversation(resume));
                 return self.additions.shown.push(resume.arguments.join(" ").replace("{id}", id));

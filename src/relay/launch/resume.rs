@@ -35,11 +35,22 @@ pub fn name_new(arguments: &mut Vec<Argument>, resume: &Resume) -> Option<(Strin
     Some((arguments[0].clone().into_words().join(" "), id))
 }
 
+pub fn is_prompt(argument: &Argument, resume: &Resume) -> bool {
+    match argument {
+        Argument::Option(_) => argument.is(&resume.prompts),
+        Argument::Word(_) | Argument::Rest(_) => !resume.keeps_words,
+    }
+}
+
+/// Whether the user's own arguments choose a conversation, by an option or by the subcommand.
+pub fn picks_conversation(arguments: &[Argument], resume: &Resume) -> bool {
+    let is_subcommand =
+        |argument: &Argument| matches!(argument, Argument::Word(it) if resume.arguments.first() == Some(it));
+    arguments.iter().any(|argument| argument.is(&resume.replaces) || is_subcommand(argument))
+}
+
 /// Drops what would send the initial prompt again or pick another conversation, and names `id` if there is one.
 pub fn continue_with(arguments: &mut Vec<Argument>, resume: &Resume, id: Option<&str>) {
-    arguments.retain(|argument| match argument {
-        Argument::Option(_) => !argument.is(&resume.replaces) && !argument.is(&resume.prompts),
-        Argument::Word(_) | Argument::Rest(_) => resume.keeps_words,
-    });
+    arguments.retain(|argument| !is_prompt(argument, resume) && !argument.is(&resume.replaces));
     arguments.splice(0..0, id.map(|id| fill(&resume.arguments, id)));
 }
