@@ -18,7 +18,9 @@ pub mod record;
 pub mod ssh;
 pub mod standstill;
 mod survey;
+pub mod team;
 pub mod words;
+pub mod worktree;
 
 pub use connection::Connection;
 pub use files::{RelayFiles, relay_name, relays_dir};
