@@ -14,8 +14,7 @@ fn main() -> ExitCode {
     cli::complete_if_asked();
     let (global, command) = match Cli::try_parse() {
         Ok(cli) => cli.into_parts(),
-        // The quick parse builds only the subcommands that it enters, so its help would lack the others' summaries.
-        Err(usage) => return report_usage(&cli::command().try_get_matches().err().unwrap_or(usage)),
+        Err(usage) => return report_usage(&cli::usage::explain(usage)),
     };
     let global = global.serving(RemoteCaller::connect());
     let code = match command.run(&global) {

@@ -118,6 +118,10 @@ pub struct MemberView {
     pub has_delegated: bool,
     /// When it last addressed someone who has not answered, in Unix seconds.
     pub asked_at: Option<i64>,
+    /// The operator's latest message that reached it.
+    pub operator_spoke_in: Option<u32>,
+    /// Its tasks on which it has not reported since such a message.
+    pub overruled: Vec<u32>,
 }
 
 /// An unfinished task, as one of its owners has it.

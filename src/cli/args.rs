@@ -9,7 +9,7 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap_complete::ArgValueCandidates;
 
 use crate::error::{Error, Result};
-use crate::pad::{Author, PadRef, Project};
+use crate::pad::{Author, PadRef, Project, SectionNo, TaskNo};
 use crate::store::locate::variable;
 
 /// Parses a flag's value here instead of in clap, so that a refusal keeps its error code.
@@ -91,14 +91,27 @@ impl InProject {
     }
 }
 
+/// `2`, or `T2` as tasks are printed.
+pub fn task_number(text: &str) -> Result<TaskNo, &'static str> {
+    crate::pad::task_number(text).ok_or("a task's number is written 2 or T2")
+}
+
+/// `2`, or `§2` as sections are printed.
+pub fn section_number(text: &str) -> Result<SectionNo, &'static str> {
+    text.strip_prefix('§').unwrap_or(text).parse().map_err(|_| "a section's number is written 2 or §2")
+}
+
+pub fn looks_like_option(word: &str) -> bool {
+    let name = word.trim_start_matches('-').split('=').next().unwrap_or_default();
+    word.starts_with('-') && name.starts_with(char::is_alphabetic) && !name.contains(char::is_whitespace)
+}
+
 /// Lets a body start with a dash, as a list does, while a mistyped option is still an error.
 pub fn body_parser() -> impl TypedValueParser<Value = OsString> {
     OsStringValueParser::new().try_map(|body| {
-        let text = body.to_string_lossy();
-        let name = text.trim_start_matches('-').split('=').next().unwrap_or_default();
-        let is_option =
-            text.starts_with('-') && name.starts_with(char::is_alphabetic) && !name.contains(char::is_whitespace);
-        if is_option && !std::env::args_os().skip_while(|argument| argument != "--").any(|argument| argument == body) {
+        if looks_like_option(&body.to_string_lossy())
+            && !std::env::args_os().skip_while(|argument| argument != "--").any(|argument| argument == body)
+        {
             return Err("there is no such option: see --help, or to post it as text, put `--` before it");
         }
         Ok(body)

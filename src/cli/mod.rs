@@ -11,6 +11,7 @@ mod inbox;
 mod init;
 mod listen;
 mod man;
+mod operator;
 pub mod output;
 pub mod pad;
 mod project;
@@ -21,6 +22,7 @@ mod serve;
 mod skills;
 #[cfg(feature = "servers")]
 mod ui;
+pub mod usage;
 mod version;
 mod views;
 
@@ -37,6 +39,8 @@ use remote::Sending;
 pub const EXIT_TIMEOUT: u8 = 3;
 /// The post is stored, but not everyone read it in time.
 pub const EXIT_UNREAD: u8 = 4;
+/// The task was closed, but not in the way that was waited for.
+pub const EXIT_CLOSED_OTHERWISE: u8 = 5;
 
 /// Shared pads for coding agents, and a supervisor that wakes an agent when its pad moves
 #[derive(Parser)]
@@ -66,6 +70,8 @@ impl Cli {
 pub enum Command {
     #[command(flatten)]
     Agents(agents::Command),
+    #[command(flatten)]
+    Operator(operator::Command),
     #[command(subcommand)]
     Pad(pad::Command),
     Inbox(inbox::Inbox),
@@ -97,7 +103,11 @@ impl Command {
             _ => None,
         };
         let outcome = match self {
-            _ if let Some(sending) = sending => remote::send(global, sending),
+            Command::Operator(command) if let Some(sending) = sending => {
+                remote::send(global, sending, command.before_sending(global)?)
+            }
+            _ if let Some(sending) = sending => remote::send(global, sending, Vec::new()),
+            Command::Operator(command) => command.run(global),
             Command::Agents(command) => command.run(global),
             Command::Pad(command) => command.run(global),
             Command::Inbox(command) => command.run(global),
@@ -133,6 +143,7 @@ impl Command {
     /// `None` for a command that is never sent to a store on another machine.
     fn sending(&self) -> Option<Sending> {
         match self {
+            Command::Operator(command) => Some(command.sending()),
             Command::Pad(command) => command.sending(),
             Command::Inbox(command) => command.sending(),
             Command::Project(_) | Command::Rules(_) => Some(Sending::Once),

@@ -2,8 +2,10 @@
 //!
 //! The command looks, and not the relay, because a report that comes as a file has no sender to look at.
 
-use super::own::{HOST_VARIABLES, RELAY_VARIABLE};
+use super::RelayFiles;
+use super::own::{HOST_VARIABLES, OwnRelay, RELAY_VARIABLE};
 use crate::host::{program_index, program_name};
+use crate::store::Store;
 use crate::sys::peer;
 use scratchpad_proto::{Origin, Process};
 
@@ -35,6 +37,18 @@ pub fn of_this_command() -> Origin {
     };
     let started_by = above.first().and_then(|(pid, _)| program(*pid));
     Origin { lineage: heirs.iter().map(describe).collect(), started_by, ..Origin::default() }
+}
+
+/// Whether an agent runs this command. Its host may have taken the relay's variable away, so the parents count too.
+pub fn is_inside_agent(store: &Store) -> bool {
+    let sockets: Vec<_> =
+        RelayFiles::live(store).iter().map(|files| format!("{}#", files.socket().display())).collect();
+    let is_agent = |environment: Vec<String>| {
+        value(&environment, RELAY_VARIABLE)
+            .is_some_and(|address| sockets.iter().any(|socket| address.starts_with(socket)))
+    };
+    OwnRelay::from_env().is_some()
+        || peer::lineage(std::process::id() as i32).filter_map(peer::environment).any(is_agent)
 }
 
 fn value<'a>(environment: &'a [String], name: &str) -> Option<&'a str> {

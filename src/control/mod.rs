@@ -24,6 +24,7 @@ pub use connection::Connection;
 pub use files::{RelayFiles, relay_name, relays_dir};
 pub use frames::Frames;
 pub use leftovers::leftovers;
+pub use lineage::is_inside_agent;
 pub use own::{CONVERSATION_VARIABLE, HOST_VARIABLES, OwnRelay, RELAY_VARIABLE, due_in};
 pub use survey::{RelayInfo, ask, asked, find, is_called, named, no_such_relay, published, survey};
 

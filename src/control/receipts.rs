@@ -46,6 +46,17 @@ pub struct Receipt {
     /// What carried the wake for this section, if it was the recipient's latest on the pad.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
+    /// Its relay holds wakes for a reason that does not pass by itself.
+    #[serde(skip)]
+    is_stuck: bool,
+}
+
+impl Receipt {
+    /// Whether the recipient has the section, or will get it with nobody's help.
+    pub fn is_on_its_way(&self) -> bool {
+        self.state == ReceiptState::Read
+            || self.state != ReceiptState::NotListening && self.agent.is_none() && !self.is_stuck
+    }
 }
 
 /// A post, with where its recipients stand.
@@ -131,21 +142,25 @@ impl<'a> Audience<'a> {
             let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
             let unable = self.unable(&recipient);
             let (reason, agent) = (unable.map(words::state).or(reason), unable.map(|it| it.agent));
-            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent }
+            let is_stuck = self.relays_of(&recipient).any(|(_, status)| words::lasting_hold(status).is_some());
+            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent, is_stuck }
         };
         names.into_iter().zip(states).map(receipt).collect()
     }
 
+    fn relays_of(&self, recipient: &Author) -> impl Iterator<Item = &(Membership, Status)> + Clone {
+        self.relayed.iter().filter(move |(membership, _)| membership.author == recipient.as_str())
+    }
+
     /// The status of the recipient's relay, if it has any and none of them has an agent that can work.
     fn unable(&self, recipient: &Author) -> Option<&Status> {
-        let mut relays =
-            self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str()).map(|(_, status)| status);
+        let mut relays = self.relays_of(recipient).map(|(_, status)| status);
         let is_unable = |it: &Status| matches!(it.agent, AgentState::Limited | AgentState::Failed | AgentState::Exited);
         relays.clone().all(is_unable).then(|| relays.next())?
     }
 
     fn channel(&self, recipient: &Author, section: SectionNo) -> Option<Channel> {
-        let memberships = self.relayed.iter().map(|(it, _)| it).filter(|it| it.author == recipient.as_str());
+        let memberships = self.relays_of(recipient).map(|(it, _)| it);
         let mut wakes = memberships.filter_map(|membership| membership.latest_wake.as_ref());
         wakes.find(|wake| Seen::from(&wake.sections[..]).contains(section)).map(|wake| wake.channel)
     }
@@ -156,7 +171,7 @@ impl<'a> Audience<'a> {
 
     fn state_of(&self, recipient: &Author, post: &Addressed) -> (ReceiptState, Option<String>) {
         let section = post.section;
-        let relays = self.relayed.iter().filter(|(membership, _)| membership.author == recipient.as_str());
+        let relays = self.relays_of(recipient);
         let is_operator = recipient == self.store.operator() || post.operators.contains(recipient);
         match self.marks.get(recipient) {
             Some(mark) if mark.shown.contains(section) => return (ReceiptState::Read, None),
@@ -167,7 +182,7 @@ impl<'a> Audience<'a> {
             }
             _ => {}
         }
-        match relays.map(|(membership, status)| relayed_state(membership, status, section)).min() {
+        match relays.map(|(membership, status)| relayed_state(membership, status, post)).min() {
             Some(state) if state.0 != ReceiptState::NotListening => state,
             _ if self.is_waiting(recipient) => (ReceiptState::Held, Some("its `wait` has not returned yet".into())),
             state => state.unwrap_or((
@@ -178,12 +193,16 @@ impl<'a> Audience<'a> {
     }
 }
 
-fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -> (ReceiptState, Option<String>) {
+fn relayed_state(membership: &Membership, status: &Status, post: &Addressed) -> (ReceiptState, Option<String>) {
+    let section = post.section;
     let because = |state, reason: &str| {
         (state, Some(words::hold(status).filter(|_| state != ReceiptState::NotListening).unwrap_or(reason.into())))
     };
     match membership.state {
         _ if status.agent == AgentState::Exited => because(ReceiptState::NotListening, "its agent has exited"),
+        _ if status.agent == AgentState::Dormant && post.broadcast => {
+            because(ReceiptState::NotListening, "it is dormant, and only what is addressed to it starts it")
+        }
         PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
         _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
         _ if !Seen::from(&membership.unread[..]).contains(section) => {

@@ -51,6 +51,11 @@ pub fn hold(status: &Status) -> Option<String> {
     Some(sentence.into())
 }
 
+/// The same, if the hold will not end with nobody's help.
+pub fn lasting_hold(status: &Status) -> Option<String> {
+    status.hold.filter(|hold| !hold.passes()).and_then(|_| hold(status))
+}
+
 /// Such as `at its prompt`, `limited until 14:00` or `failed: login`.
 pub fn state(status: &Status) -> String {
     match status.agent {

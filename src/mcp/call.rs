@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::Server;
 use crate::error::{Code, Error, Result};
 use crate::ops::{Continuation, Identity, LocalRelay, Medium, Ops, Page, Reading, Remark};
-use crate::pad::{Author, Section};
+use crate::pad::{Author, Section, TaskNo};
 use crate::server::{blocking, reloaded};
 use crate::store::Store;
 
@@ -71,6 +71,13 @@ pub fn given<T: Default + PartialEq>(value: T) -> Option<T> {
 
 pub fn parsed<T: FromStr<Err = Error>>(text: &str) -> Result<Option<T>> {
     given(text.trim()).map(str::parse).transpose()
+}
+
+/// The schema asks for a number, but a model may pass a task as it is printed: `T2`.
+pub fn task_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<TaskNo, D::Error> {
+    let value: Value = serde::Deserialize::deserialize(deserializer)?;
+    let number = crate::pad::task_number(&value.as_str().map_or(value.to_string(), str::to_owned));
+    number.ok_or_else(|| serde::de::Error::custom(format!("{value} is not a task's number")))
 }
 
 /// The name to write under.

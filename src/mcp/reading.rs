@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::call::{Call, InResult, Tool, deliver, given, parsed, to_json};
+use super::call::{Call, InResult, Tool, deliver, given, parsed, task_number, to_json};
 use crate::control::receipts::{ReceiptsRequest, receipts};
 use crate::error::{Code, Result};
 use crate::pad::time::parse_moment;
@@ -66,6 +66,8 @@ pub struct Read {
     /// Only this kind: message, task, rules, continued or notice
     kind: String,
     /// Only the thread of this task
+    #[serde(deserialize_with = "task_number")]
+    #[schemars(with = "TaskNo")]
     task: TaskNo,
     /// For a protected pad
     password: String,
@@ -100,6 +102,8 @@ pub struct Tasks {
     /// The pad, such as default-ab3k9x
     r#ref: String,
     /// Only this task, with every section about it
+    #[serde(deserialize_with = "task_number")]
+    #[schemars(with = "TaskNo")]
     task: TaskNo,
     /// Only tasks that are neither done nor dropped
     open_only: bool,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Tool, author, given, parsed};
+use super::call::{Call, Tool, author, given, parsed, task_number};
 use crate::error::Result;
 use crate::pad::{Draft, SectionNo, TaskNo};
 use crate::store::locate::variable;
@@ -51,15 +51,15 @@ impl Tool for Create {
 /// are exempt. `receipts` says who is listening. If the pad was full, use the returned `ref` from now on.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["ref", "author", "title", "content"]))]
+#[schemars(extend("required" = ["ref", "author"]))]
 pub struct Post {
     /// The pad, such as default-ab3k9x
     r#ref: String,
     /// Your name in the pad
     author: String,
-    /// One line
+    /// One line. Required without `status`
     title: String,
-    /// Markdown
+    /// Markdown. Required without `status`
     content: String,
     /// Who it is for, or a task's owners; everyone if left out
     to: Vec<String>,
@@ -68,6 +68,8 @@ pub struct Post {
     /// Open a task, owned by those in `to`
     task_open: bool,
     /// The task that it is about
+    #[serde(deserialize_with = "task_number")]
+    #[schemars(with = "TaskNo")]
     task: TaskNo,
     /// The task's new status: open, wip, blocked, done or dropped
     status: String,

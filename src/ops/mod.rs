@@ -2,6 +2,8 @@
 //! agent's relay, read marks and receipts. A look that leaves no trace, such as a search, goes straight to the store.
 #![forbid(unsafe_code)]
 
+mod addressing;
+mod asking;
 mod identity;
 mod inbox;
 mod membership;
@@ -17,6 +19,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use scratchpad_proto::{Ack, Report};
 
+pub use addressing::Address;
+pub use asking::{Answer, Question};
 pub use identity::Identity;
 pub use inbox::Pointers;
 pub use page::{Continuation, Filters, Medium, Page, Reader};

@@ -53,6 +53,8 @@ pub struct Carried {
     pub opener: Option<Author>,
     /// One per name in `to`; `None` for an owner who has not reported yet.
     pub states: Vec<Option<Status>>,
+    /// The owners to whom the operator has spoken since their last report.
+    pub overruled: Vec<Author>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -142,6 +144,9 @@ impl Head {
                 "esc" => meta.escaped = value == "1",
                 "opener" => meta.carried.get_or_insert_default().opener = Some(Author::from_file(value)),
                 "states" => meta.carried.get_or_insert_default().states = items().map(Status::from_word).collect(),
+                "overruled" => {
+                    meta.carried.get_or_insert_default().overruled = items().map(Author::from_file).collect()
+                }
                 _ => {}
             }
         }
@@ -182,6 +187,7 @@ impl Display for Head {
             write_field(f, "opener", carried.opener.as_ref())?;
             let states = carried.states.iter().map(|state| state.map_or("-", Status::as_str));
             write_field(f, "states", Some(join(states, ", ")))?;
+            write_field(f, "overruled", (!carried.overruled.is_empty()).then(|| join(&carried.overruled, ", ")))?;
         }
         write_field(f, "key", self.key.as_ref())?;
         write_field(f, "esc", self.escaped.then_some(1))?;

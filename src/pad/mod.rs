@@ -7,6 +7,7 @@ mod header;
 mod mark;
 mod names;
 mod outline;
+mod overruled;
 mod owed;
 pub mod rules;
 mod scan;
@@ -29,11 +30,16 @@ pub use owed::{Owed, Participant};
 pub use scan::{Scanner, UNCOMMITTED};
 pub use seen::Seen;
 pub use tasks::{Owner, Task};
-pub use text::{join, printable, printable_lines};
+pub use text::{join, nearest, printable, printable_lines};
 pub use wake::Selectors;
 
 pub type SectionNo = u32;
 pub type TaskNo = u32;
+
+/// `2`, or `T2` as tasks are printed.
+pub fn task_number(text: &str) -> Option<TaskNo> {
+    text.strip_prefix(['T', 't']).unwrap_or(text).parse().ok()
+}
 
 /// Defines an enum whose variants are fixed words in files, flags and JSON.
 macro_rules! keywords {

@@ -22,7 +22,7 @@ pub struct Owed {
     pub ts: i64,
 }
 
-/// `last_section` is 0 for someone who owes an answer but has never posted.
+/// `last_section` is 0 for someone who has never posted.
 #[derive(Clone, Debug, Serialize)]
 pub struct Participant {
     pub author: Author,
@@ -79,9 +79,10 @@ impl Outline {
         owed
     }
 
-    /// Everyone who has posted or owes an answer, latest first.
-    pub fn participants(&self, owed: &[Owed]) -> Vec<Participant> {
-        let names = self.heads.iter().map(|head| &head.author).chain(owed.iter().map(|debt| &debt.to));
+    /// Everyone who has posted, owes an answer or has joined, latest first.
+    pub fn participants(&self, owed: &[Owed], marks: &Marks) -> Vec<Participant> {
+        let names =
+            self.heads.iter().map(|head| &head.author).chain(owed.iter().map(|debt| &debt.to)).chain(marks.keys());
         let describe = |author: Author| {
             let (last_section, last_ts) = self.latest_by(&author).map_or((0, 0), |head| (head.n, head.ts));
             let owes = owed.iter().filter(|debt| debt.to == author).cloned().collect();

@@ -19,11 +19,13 @@ impl Outline {
         for task in self.tasks().into_iter().filter(|task| !task.status.is_finished()) {
             let title = if task.title.is_empty() { &task.last_note } else { &task.title };
             let states = task.owners.iter().map(|owner| owner.last_section.map(|_| owner.status)).collect();
+            let overruled =
+                task.owners.iter().map(|it| it.author.clone()).filter(|it| self.is_overruled(&task, it)).collect();
             let head = Head {
                 task: Some(task.task),
                 to: task.owners.iter().map(|owner| owner.author.clone()).collect(),
                 status: Some(task.status),
-                carried: Some(Box::new(Carried { opener: task.opener.clone(), states })),
+                carried: Some(Box::new(Carried { opener: task.opener.clone(), states, overruled })),
                 ..Head::by_program(sections.len() as SectionNo + 1, Kind::Task, title, now)
             };
             let body = format!("Carried over. Its history: `scratchpad pad tasks {this} --task {}`", task.task);

@@ -39,3 +39,10 @@ pub fn printable_lines(bytes: &[u8]) -> String {
 pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
+
+/// The one of `words` that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, words: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let most_edits = typed.chars().count().div_ceil(4);
+    let edits = |word: &&str| strsim::osa_distance(&typed.to_lowercase(), &word.to_lowercase());
+    words.into_iter().min_by_key(edits).filter(|word| edits(word) <= most_edits)
+}

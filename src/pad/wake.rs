@@ -54,7 +54,7 @@ impl FromStr for Selectors {
     fn from_str(list: &str) -> Result<Self> {
         let parse = |word: &str| {
             let named = NAMED.iter().find(|(name, _)| *name == word).map(|&(_, selector)| selector);
-            let task = || word.strip_prefix("task:")?.parse().ok().filter(|&n| n > 0).map(Selector::Task);
+            let task = || super::task_number(word.strip_prefix("task:")?).filter(|&n| n > 0).map(Selector::Task);
             named.or_else(task).ok_or_else(|| {
                 Code::InvalidInput
                     .error(format!("{word:?} is not a wake selector; use any, me, mine, opened, tasks or task:N"))

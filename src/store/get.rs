@@ -143,7 +143,7 @@ impl Store {
             turn: outline.turn(),
             sections,
             omitted,
-            participants: outline.participants(&owed),
+            participants: outline.participants(&owed, &marks),
             inbox,
             rules: self.unread_rules(&file, &outline, request.author.as_ref())?,
         })
@@ -166,7 +166,7 @@ impl Store {
 
     pub fn who(&self, pad: &PadRef, password: Option<&str>) -> Result<WhoResult> {
         let mut file = self.open_to_read(pad, password)?;
-        let outline = file.outline()?;
-        Ok(WhoResult { pad: pad.clone(), participants: outline.participants(&outline.owed(&file.marks())) })
+        let (outline, marks) = (file.outline()?, file.marks());
+        Ok(WhoResult { pad: pad.clone(), participants: outline.participants(&outline.owed(&marks), &marks) })
     }
 }

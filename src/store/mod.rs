@@ -6,6 +6,7 @@
 pub mod address;
 mod append;
 mod board;
+mod chain;
 pub mod config;
 mod continuation;
 mod create;
@@ -31,6 +32,7 @@ mod search;
 mod sections;
 mod settings;
 mod tail;
+mod task_wait;
 mod view;
 mod wait;
 mod waiting;
@@ -40,6 +42,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use chain::Chain;
 pub use config::Config;
 pub use create::{CreateRequest, CreateResult};
 pub use doctor::{Report, StoreReport};
@@ -57,6 +60,7 @@ pub use search::{Hit, SearchRequest, SearchResult};
 pub use sections::{Position, Sections};
 pub use settings::{SETTINGS, Setting};
 pub use tail::{Progress, Tail};
+pub use task_wait::{TaskWait, TaskWaitResult};
 pub use view::{PadDigest, PadView, Unlocked, ViewRequest, Window};
 pub use wait::{Look, Reason, Wait, WaitRequest, WaitResult};
 

@@ -11,9 +11,9 @@ impl Store {
         &self.config().operator
     }
 
-    /// A blank name brings back the default. This store keeps the name that it was opened with.
-    pub fn name_operator(&self, name: &str) -> Result<()> {
-        self.edit_settings(&[("operator".into(), name.into())].into())
+    /// This store keeps the name that it was opened with.
+    pub fn name_operator(&self, name: &Author) -> Result<()> {
+        self.edit_settings(&[("operator".into(), name.to_string())].into())
     }
 
     pub fn create_as_operator(&self, draft: Draft, project: Option<Project>, protect: bool) -> Result<CreateResult> {

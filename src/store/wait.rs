@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::file::Open;
+use super::file::{Open, PadFile};
 use super::{Progress, Sections, Store, Tail, marks, now, post};
 use crate::error::{Code, Error, Result};
 use crate::pad::rules::Rules;
@@ -65,20 +66,48 @@ pub(super) fn sleep(watcher: &mut Watcher, look_again: Option<Duration>, deadlin
     deadline.is_none_or(|deadline| now < deadline).then(|| watcher.wait(until))
 }
 
+/// Looks whenever `folder` changes. `None` at the deadline. The watcher is started only when there is need to sleep.
+pub(super) fn sleep_until_found<T>(
+    watcher: &mut Option<Watcher>,
+    folder: &Path,
+    deadline: Option<Instant>,
+    mut look: impl FnMut() -> Result<Look<T>>,
+) -> Result<Option<T>> {
+    loop {
+        let look_again = match look()? {
+            Look::Found(found) => return Ok(Some(*found)),
+            Look::Nothing { look_again } => look_again,
+        };
+        let Some(watcher) = watcher else {
+            // Look once more after the watch starts, or a post that came just before it would be missed.
+            watcher.insert(Watcher::new()).add(folder);
+            continue;
+        };
+        if sleep(watcher, look_again, deadline).is_none() {
+            return Ok(None);
+        }
+    }
+}
+
+pub(super) fn rewritten(pad: &PadRef) -> Error {
+    Error::plain(format!(
+        "pad {pad} was replaced or cut short during the wait; see what it holds with `scratchpad pad get {pad}`"
+    ))
+}
+
 /// A wait on one pad that has been authorized.
 pub struct Wait {
     store: Store,
     request: WaitRequest,
     tail: Tail,
-    /// Started only when there is need to sleep.
     watcher: Option<Watcher>,
     /// The hash that the password was checked against.
     password_hash: Option<String>,
     _announced: Option<File>,
 }
 
-pub enum Look {
-    Found(Box<WaitResult>),
+pub enum Look<T = WaitResult> {
+    Found(Box<T>),
     /// Step again when the file changes, or after this long.
     Nothing {
         look_again: Option<Duration>,
@@ -86,6 +115,11 @@ pub enum Look {
 }
 
 impl Store {
+    /// Opens a pad for its header, without waiting long for a writer.
+    pub(super) fn peek(&self, pad: &PadRef) -> Result<PadFile> {
+        self.open_pad(pad, Open::Peek).or_else(|_| self.open_pad(pad, Open::ReadBy(Some(Instant::now() + LOCK_RETRY))))
+    }
+
     /// Never blocks for long, even on a locked pad.
     pub fn begin_wait(&self, pad: &PadRef, request: WaitRequest) -> Result<Wait> {
         if request.author.is_none() && (request.wake_for.need_author() || request.unacked.is_some() || request.only_new)
@@ -94,9 +128,7 @@ impl Store {
                 Code::InvalidInput.error("--new, --unacked and the selectors `me`, `mine` and `opened` need --as NAME")
             );
         }
-        let file = self
-            .open_pad(pad, Open::Peek)
-            .or_else(|_| self.open_pad(pad, Open::ReadBy(Some(Instant::now() + LOCK_RETRY))))?;
+        let file = self.peek(pad)?;
         file.authorize(request.password.as_deref())?;
         Ok(Wait {
             store: self.clone(),
@@ -112,20 +144,10 @@ impl Store {
 impl Wait {
     /// Returns at once if sections already match. Called again, it waits for sections after those it returned.
     pub fn next(&mut self, deadline: Option<Instant>) -> Result<WaitResult> {
-        loop {
-            let look_again = match self.step()? {
-                Look::Found(result) => return Ok(*result),
-                Look::Nothing { look_again } => look_again,
-            };
-            let Some(watcher) = &mut self.watcher else {
-                // Look once more after the watch starts, or a post that came just before it would be missed.
-                self.watcher.insert(Watcher::new()).add(&self.store.project_dir(self.tail.pad()));
-                continue;
-            };
-            if sleep(watcher, look_again, deadline).is_none() {
-                return Ok(self.timed_out());
-            }
-        }
+        let (folder, mut watcher) = (self.store.project_dir(self.tail.pad()), self.watcher.take());
+        let found = sleep_until_found(&mut watcher, &folder, deadline, || self.step());
+        self.watcher = watcher;
+        Ok(found?.unwrap_or_else(|| self.timed_out()))
     }
 
     /// Looks once, for a caller that watches the pad's file itself, from before the first step.
@@ -134,7 +156,7 @@ impl Wait {
         let look = match self.tail.advance(usize::MAX)? {
             Progress::More => return self.step(),
             Progress::Locked => locked,
-            Progress::Rewritten => return Err(self.rewritten()),
+            Progress::Rewritten => return Err(rewritten(self.tail.pad())),
             Progress::Current => match self.look() {
                 Err(error) if error.io_kind() == Some(ErrorKind::WouldBlock) => locked,
                 look => look?,
@@ -148,13 +170,6 @@ impl Wait {
 
     pub fn timed_out(&self) -> WaitResult {
         self.result(None, &self.seen(), &[])
-    }
-
-    fn rewritten(&self) -> Error {
-        let pad = self.tail.pad();
-        Error::plain(format!(
-            "pad {pad} was replaced or cut short during the wait; see what it holds with `scratchpad pad get {pad}`"
-        ))
     }
 
     /// The sections that are no news to this waiter.

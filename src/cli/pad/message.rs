@@ -30,8 +30,11 @@ pub struct Message {
 impl Message {
     /// `draft` with the title and body filled in and checked, or `None` under `--resume`.
     pub fn fill(&mut self, global: &Global, draft: Draft) -> Result<Option<Draft>> {
-        let (Some(title), Some(body)) = (self.title.take(), self.body.take()) else { return Ok(None) };
-        let draft = Draft { title, content: global.text_or_stdin(body)?, ..draft };
+        if self.resume {
+            return Ok(None);
+        }
+        let (title, body) = (self.title.take().unwrap_or_default(), self.body.take().unwrap_or_default());
+        let draft = Draft { title, content: global.text_or_stdin(body)?, ..draft }.completed();
         global.store()?.check_draft(&draft).map(|()| Some(draft))
     }
 

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 
 use super::message::Message;
 use super::receipts::{tell_outcome, tell_who_listens};
-use crate::cli::args::{Password, Ref};
+use crate::cli::args::{Password, Ref, section_number, task_number};
 use crate::cli::{EXIT_UNREAD, Global};
 use crate::control::receipts::{self, Posted};
 use crate::error::Result;
@@ -13,12 +13,15 @@ use crate::store::{HeldFor, PostRequest};
 
 /// Add a section to a pad
 ///
-/// Whoever wrote the last message may not write the next. Task events (--task-open, --status) are exempt. When this
-/// command succeeds, the post is on disk.
+/// Whoever wrote the last message may not write the next. Task events (--task-open, --status) are exempt. With
+/// --status, the title and the body may be left out. When this command succeeds, the post is on disk.
 #[derive(clap::Args)]
+#[command(mut_arg("title", |title| title.required_unless_present("status")))]
+#[command(mut_arg("body", |body| body.required_unless_present("status")))]
 #[command(after_long_help = "Examples:
   scratchpad pad post default-ab3k9x --as backend --re 1 --title 'By cursor' - < answer.md
   scratchpad pad post default-ab3k9x --as pm --task-open --to ios,web --title 'Show the receipt' 'Both apps.'
+  scratchpad pad post default-ab3k9x --as ios --task T1 --status wip
   scratchpad pad post default-ab3k9x --as ios --task 1 --status done --title 'Receipt done' 'Build 412.'
   scratchpad pad post default-ab3k9x --as ios --resume --ack-rules 63626a5c")]
 pub struct Post {
@@ -30,13 +33,13 @@ pub struct Post {
     #[arg(long, value_name = "NAMES", value_delimiter = ',', conflicts_with = "resume")]
     to: Vec<String>,
     /// The section that it answers, whose author is then addressed too
-    #[arg(long, value_name = "N", conflicts_with = "resume")]
+    #[arg(long, value_name = "N", conflicts_with = "resume", value_parser = section_number)]
     re: Option<SectionNo>,
     /// Open a task, owned by those in --to
     #[arg(long, conflicts_with = "resume")]
     task_open: bool,
     /// The task that it is about
-    #[arg(long, value_name = "N", conflicts_with = "resume")]
+    #[arg(long, value_name = "N", conflicts_with = "resume", value_parser = task_number)]
     task: Option<TaskNo>,
     /// The task's new status: open, wip, blocked, done or dropped
     #[arg(long, conflicts_with = "resume")]

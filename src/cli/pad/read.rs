@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::pager::{Limit, Pager};
 use crate::cli::Global;
-use crate::cli::args::{As, Password, Ref, exit_on_interrupt, parsed};
+use crate::cli::args::{As, Password, Ref, exit_on_interrupt, parsed, section_number, task_number};
 use crate::error::{Code, Result};
 use crate::ops::Reading;
 use crate::pad::{PadRef, SectionNo, TaskNo};
@@ -26,13 +26,13 @@ pub struct Read {
     #[arg(long)]
     new: bool,
     /// Only sections above N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = section_number)]
     since: Option<SectionNo>,
     /// Start at this section, or at this byte of its body, as a read that was cut says to
     #[arg(long, value_name = "N[:BYTE]", conflicts_with_all = ["since", "last"])]
     from: Option<String>,
     /// Only section N
-    #[arg(long, value_name = "N", conflicts_with_all = ["since", "follow"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["since", "follow"], value_parser = section_number)]
     section: Option<SectionNo>,
     /// Only the last N sections that match
     #[arg(long, value_name = "N")]
@@ -41,7 +41,7 @@ pub struct Read {
     #[arg(long)]
     kind: Option<String>,
     /// Only the thread of task N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = task_number)]
     task: Option<TaskNo>,
     /// Keep printing sections as they are posted, into the pad's successors
     #[arg(long)]

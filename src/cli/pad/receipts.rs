@@ -1,5 +1,5 @@
 use crate::cli::Global;
-use crate::cli::args::{As, Password, Ref};
+use crate::cli::args::{As, Password, Ref, section_number};
 use crate::cli::output::Console;
 use crate::control::receipts::{self, Receipt, ReceiptState, ReceiptsRequest};
 use crate::control::words;
@@ -23,7 +23,7 @@ pub struct Receipts {
     #[command(flatten)]
     pad: Ref,
     /// Only section N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = section_number)]
     section: Option<SectionNo>,
     /// Every section, read or not
     #[arg(long, conflicts_with = "section")]

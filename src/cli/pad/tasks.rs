@@ -3,13 +3,16 @@ use std::process::ExitCode;
 
 use super::pager::{Limit, Pager};
 use crate::cli::Global;
-use crate::cli::args::{As, Password, Ref};
+use crate::cli::args::{As, Password, Ref, task_number};
 use crate::cli::output::Text;
 use crate::error::Result;
-use crate::pad::{Owner, Status, Task, TaskNo, join};
-use crate::store::{Sections, TasksRequest, TasksResult};
+use crate::pad::time::age;
+use crate::pad::{Owner, Task, TaskNo, join};
+use crate::store::{Sections, TasksRequest, TasksResult, now};
 
 /// List a pad's tasks, or show one with its thread
+///
+/// An owner is shown with its status, and while the task is unfinished, with the time since it reported or got the task.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad tasks default-ab3k9x --open
@@ -21,7 +24,7 @@ pub struct Tasks {
     #[arg(long)]
     open: bool,
     /// Show task N and every section about it
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = task_number)]
     task: Option<TaskNo>,
     #[command(flatten)]
     author: As,
@@ -52,8 +55,11 @@ impl Tasks {
 }
 
 fn row(task: &Task) -> [String; 5] {
-    let owner =
-        |owner: &Owner| format!("{}:{}", owner.author, if owner.status == Status::Done { "done" } else { "..." });
+    let owner = |Owner { author, status, last_ts, .. }: &Owner| match task.status.is_finished() || status.is_finished()
+    {
+        true => format!("{author}:{status}"),
+        false => format!("{author}:{status}({})", age(last_ts.unwrap_or(task.assigned.1), now())),
+    };
     let sections = format!("§{}->§{}", task.opened_section.unwrap_or(0), task.last_section);
     [
         format!("T{}", task.task),

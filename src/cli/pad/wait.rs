@@ -1,33 +1,47 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::pager::{Limit, Pager};
-use crate::cli::args::{As, Password, Ref, exit_on_interrupt};
-use crate::cli::{EXIT_TIMEOUT, Global};
-use crate::error::Result;
-use crate::pad::SectionNo;
-use crate::pad::time::parse_duration;
-use crate::store::{Look, WaitRequest};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-/// Sleep until a pad has new sections, and print them
+use super::pager::{Limit, Pager};
+use crate::cli::args::{As, Password, Ref, exit_on_interrupt, section_number, task_number};
+use crate::cli::{EXIT_CLOSED_OTHERWISE, EXIT_TIMEOUT, Global};
+use crate::error::Result;
+use crate::pad::time::parse_duration;
+use crate::pad::{SectionNo, Status, TaskNo};
+use crate::store::{Look, TaskWaitResult, WaitRequest};
+
+/// Sleep until a pad has new sections, and print them; or until a task is closed
 ///
 /// Returns at once if there are some already. Your own sections never end the wait. An agent that runs under
 /// `scratchpad exec` is woken without this.
+///
+/// With --task and --until it waits for that task instead, also in the pads that continue this one. A task that is
+/// closed always ends the wait: with exit code 5 if its status is not in --until, as when it was dropped.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad wait default-ab3k9x --new --as frontend --timeout 10m
-  scratchpad pad wait default-ab3k9x --since 4 --as pm --wake-for me,tasks --unacked 30m")]
+  scratchpad pad wait default-ab3k9x --since 4 --as pm --wake-for me,tasks --unacked 30m
+  scratchpad pad wait default-ab3k9x --task 1 --until done,blocked --timeout 2h")]
 pub struct Wait {
     #[command(flatten)]
     pad: Ref,
     #[command(flatten)]
     author: As,
-    /// Wait for sections above N; this or --new is required
-    #[arg(long, value_name = "N", required_unless_present = "new")]
+    /// Wait for sections above N; this, --new or --task is required
+    #[arg(long, value_name = "N", required_unless_present_any = ["new", "task", "until"], value_parser = section_number)]
     since: Option<SectionNo>,
     /// Wait for sections that you have not been shown
     #[arg(long)]
     new: bool,
+    /// Wait for this task
+    #[arg(long, value_name = "N", value_parser = task_number, requires = "until")]
+    #[arg(conflicts_with_all = ["since", "new", "wake_for", "unacked"])]
+    task: Option<TaskNo>,
+    /// The task's statuses that end the wait well, separated by commas
+    #[arg(long, value_name = "STATUS", value_delimiter = ',', requires = "task")]
+    #[arg(value_parser = PossibleValuesParser::new(Status::WORDS).try_map(|word| word.parse::<Status>()))]
+    until: Vec<Status>,
     /// Give up after this long, with exit code 3; 0 never does
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
@@ -48,6 +62,10 @@ impl Wait {
         let deadline = global.deadline(self.timeout);
         exit_on_interrupt()?;
         let pad = self.pad.get()?;
+        if let Some(task) = self.task {
+            let wait = global.store()?.begin_task_wait(&pad, task, self.until, self.password.get())?;
+            return report_task(global, &wait.finish(deadline)?);
+        }
         let mut reading = global.ops()?.reading(pad.clone(), self.author.optional()?);
         let request = WaitRequest {
             password: self.password.get(),
@@ -81,4 +99,15 @@ impl Wait {
         });
         Ok(if woken.changed { ExitCode::SUCCESS } else { EXIT_TIMEOUT.into() })
     }
+}
+
+fn report_task(global: &Global, result: &TaskWaitResult) -> Result<ExitCode> {
+    let line = result.task.as_ref().map(|task| format!("T{}  {}  {}", task.task, task.status, task.title));
+    let line = line.unwrap_or_else(|| format!("pad {} is locked", result.pad));
+    global.output().print(result, |text| if result.changed { text.line(&line) } else { Ok(()) })?;
+    if !result.changed {
+        global.output().aside(|text| text.line(format_args!("timed out; {line}")));
+        return Ok(EXIT_TIMEOUT.into());
+    }
+    Ok(if result.reached { ExitCode::SUCCESS } else { EXIT_CLOSED_OTHERWISE.into() })
 }

@@ -34,13 +34,13 @@ struct Exchange<'a> {
     backoff: Duration,
 }
 
-pub fn send(global: &Global, sending: Sending) -> Result<ExitCode> {
+/// `variables` go along with those that always do.
+pub fn send(global: &Global, sending: Sending, mut variables: Vec<(String, String)>) -> Result<ExitCode> {
     let ops = global.ops()?;
     let store = ops.store();
     let arguments: Vec<_> = std::env::args_os().skip(1).map(OsStringExt::into_vec).collect();
     let zone = jiff::tz::TimeZone::system().iana_name().map(|zone| (ZONE_VARIABLE.into(), zone.into()));
-    let variables: Vec<(String, String)> =
-        VARIABLES.iter().filter_map(|name| Some((name.to_string(), variable(name)?))).chain(zone).collect();
+    variables.extend(VARIABLES.iter().filter_map(|name| Some((name.to_string(), variable(name)?))).chain(zone));
     let identity = (&arguments, variable("SCRATCHPAD_AUTHOR"), variable("SCRATCHPAD_PROJECT_NAME"));
     let pending = (sending == Sending::Post).then(|| Pending::of(store, &identity)).transpose()?;
     if let Sending::Wait(_) = sending {

@@ -1,4 +1,5 @@
 use super::{VARIABLES, ZONE_VARIABLE};
+use crate::cli::operator::TEAM_PAD_VARIABLE;
 use crate::cli::{Cli, Global};
 use crate::control::ssh::far_end::{self, CALLER_VARIABLE, Incoming};
 use crate::control::{self, RELAY_VARIABLE};
@@ -15,8 +16,8 @@ use std::process::{Command, ExitCode};
 
 /// Serve a store to another machine; ssh runs this
 ///
-/// It speaks frames on stdin and stdout, and runs only the pad, project, rules and inbox commands. With --dir it serves
-/// that store and no other, which makes it fit for a forced command in authorized_keys.
+/// It speaks frames on stdin and stdout, and runs only the pad, project, rules, inbox, say, ask and operator commands. With
+/// --dir it serves that store and no other, which makes it fit for a forced command in authorized_keys.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   echo \"restrict,command=\\\"scratchpad remote --dir /srv/pads\\\" $(cat laptop.pub)\" >> ~/.ssh/authorized_keys")]
@@ -79,18 +80,18 @@ fn become_command(
         Error::plain("its scratchpad does not take this command line; install the same version on both machines")
     })?;
     if parsed.global.dir.is_some() || !parsed.command.is_served() {
-        return Err(Error::plain("only pad, project, rules and inbox commands are served, and without --dir"));
+        return Err(Error::plain(
+            "only pad, project, rules, inbox, say, ask and operator commands are served, and without --dir",
+        ));
     }
     let mut command = Command::new(crate::sys::spawn::own_program()?);
-    for name in VARIABLES.iter().chain(&[RELAY_VARIABLE]) {
+    for name in VARIABLES.iter().chain(&[RELAY_VARIABLE, TEAM_PAD_VARIABLE]) {
         command.env_remove(name);
     }
     let is_zone = |value: &str| jiff::tz::TimeZone::get(value).is_ok();
-    command.envs(
-        variables
-            .into_iter()
-            .filter(|(name, value)| VARIABLES.contains(&name.as_str()) || name == ZONE_VARIABLE && is_zone(value)),
-    );
+    command.envs(variables.into_iter().filter(|(name, value)| {
+        VARIABLES.contains(&name.as_str()) || name == TEAM_PAD_VARIABLE || name == ZONE_VARIABLE && is_zone(value)
+    }));
     command.args(arguments).env(DIR_VARIABLE, store.root()).env(CALLER_VARIABLE, serde_json::json!(caller).to_string());
     far_end::send(&FromStore::Opened).map_err(broken)?;
     Ok(Error::io("cannot run the command", command.exec()))

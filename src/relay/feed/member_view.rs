@@ -14,7 +14,10 @@ pub fn of(author: &Author, waking: Vec<(u32, String)>, tasks: &[Task], owed: &[O
             && task.owners.iter().any(|owner| owner.author != *author && !owner.status.is_finished())
     };
     let unanswered = owed.iter().rev().filter(|debt| debt.task.is_none() && debt.from == *author);
+    let is_overruled = |task: &&Task| task.is_owned_by(author) && tail.outline().is_overruled(task, author);
     MemberView {
+        operator_spoke_in: tail.outline().operator_spoke_to(author),
+        overruled: tasks.iter().filter(is_overruled).map(|task| task.task).collect(),
         author: author.to_string(),
         waking,
         assignments: tasks.iter().filter_map(|task| assignment(task, author)).collect(),

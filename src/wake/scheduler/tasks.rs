@@ -17,7 +17,7 @@ struct Task {
     moved_at: Instant,
     prods: u32,
     prods_since_status: u32,
-    /// The operator has pressed a key since the owner's last report, and may have told it to stop.
+    /// The operator has pressed a key or spoken to it since the owner's last report, and may have told it to stop.
     is_overruled: bool,
     /// What its opener was last told, while that still holds.
     told: Option<Cause>,
@@ -30,6 +30,7 @@ struct Owner {
     tasks: BTreeMap<TaskNo, Task>,
     has_delegated: bool,
     asked_at: Option<i64>,
+    operator_spoke_in: Option<u32>,
     /// Its pad is deleted or cannot be read, so a prod would point at nothing.
     is_missing: bool,
 }
@@ -60,7 +61,13 @@ impl Tasks {
         let Some(last) = scan.last else { return };
         self.unfinished.extend(scan.has_unfinished_tasks.then(|| (pad.clone(), last)));
         for view in &scan.views {
-            self.owners.entry((pad.clone(), view.author.clone())).or_default().update(view, now);
+            let key = (pad.clone(), view.author.clone());
+            // It is one agent, so what the operator says on one pad goes for its tasks on the others too.
+            if self.owners.get(&key).is_some_and(|owner| owner.operator_spoke_in < view.operator_spoke_in) {
+                let others = self.owners.iter_mut().filter(|(other, _)| **other != key);
+                others.flat_map(|(_, owner)| owner.tasks.values_mut()).for_each(|task| task.is_overruled = true);
+            }
+            self.owners.entry(key).or_default().update(view, now);
         }
     }
 
@@ -206,8 +213,12 @@ impl Task {
 impl Owner {
     fn update(&mut self, view: &MemberView, now: Instant) {
         (self.has_delegated, self.asked_at) = (view.has_delegated, view.asked_at);
+        let has_heard_more =
+            std::mem::replace(&mut self.operator_spoke_in, view.operator_spoke_in) != view.operator_spoke_in;
         let mut earlier = std::mem::take(&mut self.tasks);
         for assignment in &view.assignments {
+            // A message counts once, so that `release` outlasts the next scan.
+            let is_news = has_heard_more || !earlier.contains_key(&assignment.task);
             let mut task = earlier.remove(&assignment.task).unwrap_or_else(|| Task {
                 assignment: assignment.clone(),
                 moved_at: now,
@@ -218,6 +229,7 @@ impl Owner {
                 stall_notices: 0,
             });
             task.update(assignment, now);
+            task.is_overruled |= is_news && view.overruled.contains(&assignment.task);
             self.tasks.insert(assignment.task, task);
         }
     }

@@ -1,6 +1,7 @@
 mod attach;
 mod events;
 mod list;
+mod orders;
 mod relaunch;
 mod wait;
 mod watch;
@@ -9,6 +10,7 @@ use crate::cli::Global;
 use crate::cli::output::warn;
 use crate::control::{self, OwnRelay};
 use crate::error::{Error, Result};
+use orders::Targets;
 use scratchpad_proto::{Order, Reply, Request};
 use std::process::ExitCode;
 
@@ -40,11 +42,11 @@ enum Operation {
     #[command(after_long_help = "Examples:\n  scratchpad relay screen api")]
     Screen(Target),
     /// Pause an agent's wakes; no post is lost
-    #[command(after_long_help = "Examples:\n  scratchpad relay hold api")]
-    Hold(Target),
+    #[command(after_long_help = "Examples:\n  scratchpad relay hold api\n  scratchpad relay hold --all")]
+    Hold(Targets),
     /// Let wakes through again, after `hold` or the loop brake
-    #[command(after_long_help = "Examples:\n  scratchpad relay release api")]
-    Release(Target),
+    #[command(after_long_help = "Examples:\n  scratchpad relay release api\n  scratchpad relay release --all")]
+    Release(Targets),
     /// End an agent and start it again, on the same conversation
     ///
     /// It keeps its arguments, folder, environment, pads and unread position. An initial prompt is not sent again.
@@ -55,8 +57,8 @@ enum Operation {
     /// End an agent and its process group
     ///
     /// They get SIGTERM, and SIGKILL three seconds later.
-    #[command(after_long_help = "Examples:\n  scratchpad relay stop api")]
-    Stop(Target),
+    #[command(after_long_help = "Examples:\n  scratchpad relay stop api\n  scratchpad relay stop --all")]
+    Stop(Targets),
     Events(events::Events),
     Wait(wait::Wait),
 }
@@ -72,7 +74,7 @@ struct Target {
 impl Relay {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let store = global.relay_store()?;
-        let (target, request, done) = match self.operation {
+        let (name, request, done) = match self.operation {
             Some(_) if self.watch => return Err(Error::plain("--watch goes with no subcommand")),
             None if self.watch => return watch::run(&store, global),
             None => return list::run(&store, global),
@@ -81,16 +83,17 @@ impl Relay {
             }
             Some(Operation::Events(command)) => return command.run(&store),
             Some(Operation::Wait(command)) => return command.run(&store, global),
-            Some(Operation::Screen(target)) => (target, Request::Screen, ""),
-            Some(Operation::Hold(target)) => (target, Request::Order(Order::Hold), "holding"),
-            Some(Operation::Release(target)) => (target, Request::Order(Order::Release), "released"),
-            Some(Operation::Restart(target)) => (target, Request::Order(Order::Restart), "restarted"),
-            Some(Operation::Stop(target)) => (target, Request::Order(Order::Stop), "stopped"),
+            Some(Operation::Screen(target)) => (Some(target.relay), Request::Screen, ""),
+            Some(Operation::Hold(target)) => (target.relay, Request::Order(Order::Hold), "holding"),
+            Some(Operation::Release(target)) => (target.relay, Request::Order(Order::Release), "released"),
+            Some(Operation::Restart(target)) => (Some(target.relay), Request::Order(Order::Restart), "restarted"),
+            Some(Operation::Stop(target)) => (target.relay, Request::Order(Order::Stop), "stopped"),
         };
         if request != Request::Screen {
             refuse_agents()?;
         }
-        let (name, is_restart) = (target.relay, request == Request::Order(Order::Restart));
+        let Some(name) = name else { return orders::to_all(&store, global, &request, done) };
+        let is_restart = request == Request::Order(Order::Restart);
         let (files, reply) = match control::find(&store, &name) {
             Ok(files) => control::ask(&files, &request).map(|(reply, _)| (Some(files), reply))?,
             Err(_) if is_restart && let Some(launch) = relaunch::candidate(&store, &name) => {
