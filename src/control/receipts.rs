@@ -46,7 +46,7 @@ pub struct Receipt {
     /// What carried the wake for this section, if it was the recipient's latest on the pad.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
-    /// Its relay holds wakes for a reason that does not pass by itself.
+    /// Its relay will not wake it for this until someone acts.
     #[serde(skip)]
     is_stuck: bool,
 }
@@ -117,7 +117,8 @@ impl<'a> Audience<'a> {
     pub fn receipts(&self, post: &Addressed) -> Vec<Receipt> {
         let mut names = post.recipients.clone();
         if post.broadcast {
-            let relayed = self.relayed.iter().filter_map(|(membership, _)| membership.author.parse().ok());
+            let awake = self.relayed.iter().filter(|(_, status)| status.agent != AgentState::Dormant);
+            let relayed = awake.filter_map(|(membership, _)| membership.author.parse().ok());
             // Someone who looked in once long ago is not waited for.
             let readers =
                 self.marks.iter().filter(|(name, mark)| mark.shown.contains(post.section) || self.is_waiting(name));
@@ -140,9 +141,12 @@ impl<'a> Audience<'a> {
         let receipt = |(recipient, standing): (Author, _)| {
             let has_read = later.get(&recipient).is_some_and(|mark| mark.shown.contains(post.section));
             let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
-            let unable = self.unable(&recipient);
+            let unable = self.unable(&recipient, post.section);
             let (reason, agent) = (unable.map(words::state).or(reason), unable.map(|it| it.agent));
-            let is_stuck = self.relays_of(&recipient).any(|(_, status)| words::lasting_hold(status).is_some());
+            let is_stuck = self.relays_of(&recipient).any(|(_, status)| match status.agent {
+                AgentState::Dormant if post.broadcast => true,
+                _ => words::lasting_hold(status).is_some(),
+            });
             Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent, is_stuck }
         };
         names.into_iter().zip(states).map(receipt).collect()
@@ -153,10 +157,13 @@ impl<'a> Audience<'a> {
     }
 
     /// The status of the recipient's relay, if it has any and none of them has an agent that can work.
-    fn unable(&self, recipient: &Author) -> Option<&Status> {
-        let mut relays = self.relays_of(recipient).map(|(_, status)| status);
-        let is_unable = |it: &Status| matches!(it.agent, AgentState::Limited | AgentState::Failed | AgentState::Exited);
-        relays.clone().all(is_unable).then(|| relays.next())?
+    fn unable(&self, recipient: &Author, section: SectionNo) -> Option<&Status> {
+        let mut relays = self.relays_of(recipient);
+        let is_unable = |(membership, status): &(Membership, Status)| match status.agent {
+            AgentState::Exited => !may_start(membership, status, section),
+            agent => matches!(agent, AgentState::Limited | AgentState::Failed),
+        };
+        relays.clone().all(is_unable).then(|| Some(&relays.next()?.1))?
     }
 
     fn channel(&self, recipient: &Author, section: SectionNo) -> Option<Channel> {
@@ -193,17 +200,24 @@ impl<'a> Audience<'a> {
     }
 }
 
+/// Whether its relay has yet to see a section that may start its agent.
+pub fn may_start(membership: &Membership, status: &Status, section: SectionNo) -> bool {
+    status.on_demand && membership.last < section
+}
+
 fn relayed_state(membership: &Membership, status: &Status, post: &Addressed) -> (ReceiptState, Option<String>) {
     let section = post.section;
     let because = |state, reason: &str| {
         (state, Some(words::hold(status).filter(|_| state != ReceiptState::NotListening).unwrap_or(reason.into())))
     };
+    let dormant =
+        || because(ReceiptState::Held, "it is dormant, and reads this once a task or a message to it starts it");
     match membership.state {
-        _ if status.agent == AgentState::Exited => because(ReceiptState::NotListening, "its agent has exited"),
-        _ if status.agent == AgentState::Dormant && post.broadcast => {
-            because(ReceiptState::NotListening, "it is dormant, and only what is addressed to it starts it")
+        _ if status.agent == AgentState::Exited && !may_start(membership, status, section) => {
+            because(ReceiptState::NotListening, "its agent has exited")
         }
         PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
+        _ if status.agent == AgentState::Dormant && post.broadcast => dormant(),
         _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
         _ if !Seen::from(&membership.unread[..]).contains(section) => {
             match Seen::from(&membership.seen[..]).contains(section) {
@@ -213,6 +227,7 @@ fn relayed_state(membership: &Membership, status: &Status, post: &Addressed) -> 
                 false => because(ReceiptState::NotListening, "its relay does not wake it for this section"),
             }
         }
+        _ if status.agent == AgentState::Dormant => dormant(),
         PadState::Submitted => (ReceiptState::Submitted, Some("the agent took the nudge and has not read yet".into())),
         PadState::Unconfirmed if membership.latest_wake.as_ref().is_some_and(|it| it.channel == Channel::Native) => {
             because(ReceiptState::Unconfirmed, "the host has the nudge, and only the agent's read will confirm it")

@@ -32,11 +32,11 @@ pub const ENTRY: Entry = Entry {
 /// An agent under `scratchpad exec` is woken without this, and should end its turn instead.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["ref"]))]
+#[schemars(extend("required" = ["ref", "since"]))]
 struct Wait {
     /// The pad, such as default-ab3k9x
     r#ref: String,
-    /// The last section that you have seen. Required without `task`
+    /// The last section that you have seen. It has no effect with `task`
     since: SectionNo,
     /// Wait for this task instead
     #[serde(deserialize_with = "task_number")]

@@ -51,15 +51,15 @@ impl Tool for Create {
 /// are exempt. `receipts` says who is listening. If the pad was full, use the returned `ref` from now on.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-#[schemars(extend("required" = ["ref", "author"]))]
+#[schemars(extend("required" = ["ref", "author", "title", "content"]))]
 pub struct Post {
     /// The pad, such as default-ab3k9x
     r#ref: String,
     /// Your name in the pad
     author: String,
-    /// One line. Required without `status`
+    /// One line; may be empty with `status`
     title: String,
-    /// Markdown. Required without `status`
+    /// Markdown; may be empty with `status`
     content: String,
     /// Who it is for, or a task's owners; everyone if left out
     to: Vec<String>,

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use scratchpad_proto::{AgentState, Life, Status};
+use scratchpad_proto::{AgentState, Life};
 
 use super::{Ops, Remark};
 use crate::control::fleet::{Member, Picture, Subscription};
+use crate::control::receipts::may_start;
 use crate::control::words;
 use crate::error::{Error, Result};
 use crate::pad::{Author, Head, Kind, PadRef, SectionNo, Seen};
@@ -124,7 +125,12 @@ impl Question {
 
 fn outlook(relay: &Member, question: &Question) -> Outlook {
     let (status, name) = (&relay.status, relay.target());
+    let mut on_pad = status.memberships.iter().filter(|it| it.pad == question.pad.to_string());
+    let has_seen = on_pad.clone().any(|it| Seen::from(&it.seen[..]).contains(question.section));
     match (&relay.life, status.agent) {
+        (Life::Running, AgentState::Exited) if on_pad.any(|it| may_start(it, status, question.section)) => {
+            Outlook::Fine
+        }
         (_, AgentState::Exited | AgentState::Limited | AgentState::Failed) => Outlook::Hopeless(words::state(status)),
         (Life::Killed, _) => Outlook::Hopeless("its relay was killed".into()),
         (Life::Ended, _) => Outlook::Hopeless("it has exited, and its relay with it".into()),
@@ -134,14 +140,9 @@ fn outlook(relay: &Member, question: &Question) -> Outlook {
         }
         _ if let Some(hold) = words::lasting_hold(status) => Outlook::Delayed(hold),
         _ if let Some(alert) = status.alerts.first() => Outlook::Delayed(words::alert(*alert, status)),
-        (_, AgentState::AtPrompt | AgentState::Dormant) if has_seen(status, question) => Outlook::Delayed(format!(
+        (_, AgentState::AtPrompt | AgentState::Dormant) if has_seen => Outlook::Delayed(format!(
             "it has read the question, and rests with no answer on the pad; see `scratchpad relay screen {name}`"
         )),
         _ => Outlook::Fine,
     }
-}
-
-fn has_seen(status: &Status, question: &Question) -> bool {
-    let mut on_pad = status.memberships.iter().filter(|it| it.pad == question.pad.to_string());
-    on_pad.any(|it| Seen::from(&it.seen[..]).contains(question.section))
 }

@@ -4,6 +4,7 @@
 
 mod addressing;
 mod asking;
+mod brief;
 mod identity;
 mod inbox;
 mod membership;

@@ -16,6 +16,8 @@ mod endings;
 mod events;
 mod identity;
 mod job_control;
+mod on_demand;
+mod operator;
 mod reading;
 mod receipts;
 mod restarts;

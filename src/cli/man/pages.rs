@@ -33,6 +33,7 @@ const TOPICS: &[Topic] = topics! {
     "scratchpad-hosts"(5) "hosts.md" "tables that describe an agent's prompt",
     "scratchpad-team"(5) "team.md" "team files and detached agents",
     "scratchpad-pads"(7) "pads.md" "turns, tasks, rules and reading",
+    "scratchpad-speaking"(7) "operator.md" "speaking to a team as its operator",
     "scratchpad-relay"(7) "relay.md" "how a wake works, and why nothing arrived",
     "scratchpad-supervision"(7) "supervision.md" "stalls, limits and crashes",
     "scratchpad-fleet"(7) "status.md" "what needs you, and scripting around agents",
