@@ -52,6 +52,10 @@ impl Draft {
             true => Err(Code::ContentTooLarge.error(format!("the {what} is over {max} bytes; shorten or split it"))),
             false => Ok(()),
         };
+        let has_status = self.status.as_ref().is_some_and(|word| !word.is_empty());
+        if has_status && !self.task_open && self.task.is_none_or(|n| n == 0) {
+            return invalid("--status needs --task N");
+        }
         let is_blank = String::from_utf8_lossy(&self.content).trim().is_empty();
         if is_blank && self.by_operator {
             return invalid("the text is blank, so nothing was posted");
@@ -97,9 +101,6 @@ impl Draft {
             (head.kind, head.status) = (Kind::Task, Some(Status::Open));
             head.task = Some(pad.highest_task().saturating_add(1));
         } else if head.status.is_some() {
-            if head.task.is_none() {
-                return invalid("--status needs --task N");
-            }
             head.kind = Kind::Task;
         }
 
