@@ -19,6 +19,7 @@ mod job_control;
 mod learning;
 mod misfits;
 mod on_demand;
+mod operator;
 mod reading;
 mod receipts;
 mod restarts;

@@ -19,7 +19,10 @@ pub fn of(author: &Author, waking: &[&Head], tasks: &[Task], owed: &[Owed], tail
         false => head.to.contains(author),
     };
     let unanswered = owed.iter().rev().filter(|debt| debt.task.is_none() && debt.from == *author);
+    let is_overruled = |task: &&Task| task.is_owned_by(author) && tail.outline().is_overruled(task, author);
     MemberView {
+        operator_spoke_in: tail.outline().operator_spoke_to(author),
+        overruled: tasks.iter().filter(is_overruled).map(|task| task.task).collect(),
         author: author.to_string(),
         waking: waking.iter().map(|head| (head.n, head.author.to_string())).collect(),
         summons: waking.iter().rfind(asks).map(|head| head.n),
