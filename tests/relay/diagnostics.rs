@@ -236,8 +236,8 @@ fn probe_says_which_step_failed_and_types_nothing_at_a_dialog() {
 fn the_demo_runs_and_leaves_nothing() {
     let home = Home::with_default_timings();
     let story = home.sh("mkdir temp; TMPDIR=$PWD/temp scratchpad demo").ok();
-    ["scripted", "scratchpad notification", "scratchpad exec -- codex"]
-        .iter()
-        .for_each(|part| assert_has(&story, part));
+    for part in ["scripted", "is started for its task", "is prodded", "DONE", "scratchpad team init"] {
+        assert_has(&story, part);
+    }
     assert_eq!(home.sh("ls -A . temp").ok(), ".:\nbin\ntemp\n\ntemp:\n");
 }

@@ -1,4 +1,4 @@
-use super::demo_agent::{HOST_TABLE, THE_END};
+use super::demo_agent::{HOST_TABLE, REQUEST, THE_END};
 use crate::error::{Error, Result};
 use crate::sys::user_dirs::write_private;
 use std::fs::File;
@@ -50,7 +50,10 @@ impl Stage<'_> {
         for signal in signal_hook::consts::TERM_SIGNALS {
             signal_hook::flag::register(*signal, interrupted.clone())?;
         }
-        write_private(&self.home.join(".config/scratchpad/config.toml"), [QUICK_STALL, HOST_TABLE].concat().as_bytes())?;
+        write_private(
+            &self.home.join(".config/scratchpad/config.toml"),
+            [QUICK_STALL, HOST_TABLE].concat().as_bytes(),
+        )?;
         write_private(&self.home.join("team.toml"), self.team_file().as_bytes())?;
         let story = File::create_new(self.home.join("story"))?;
         let played = self.play(story, &interrupted);
@@ -58,16 +61,20 @@ impl Stage<'_> {
     }
 
     fn team_file(&self) -> String {
-        let program = toml::Value::from(&*self.program.to_string_lossy());
-        let member = |name| format!("[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n");
+        let program = toml_edit::Value::from(&*self.program.to_string_lossy());
+        let member = |name| {
+            format!(
+                "[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n"
+            )
+        };
         format!("[pad]\ntitle = 'Demo'\n{}{}start = 'on-demand'\n", member("lead"), member("helper"))
     }
 
     fn play(&self, mut story: File, interrupted: &AtomicBool) -> io::Result<()> {
         let mut out = io::stdout();
         writeln!(out, "{OPENING}\n$ scratchpad up")?;
-        writeln!(out, "{}\n$ scratchpad say 'Add CSV export'\n", self.scratchpad(&["up"])?)?;
-        self.scratchpad(&["say", "Add CSV export"])?;
+        writeln!(out, "{}\n$ scratchpad say '{REQUEST}'\n", self.scratchpad(&["up"])?)?;
+        self.scratchpad(&["say", REQUEST])?;
         let (deadline, mut told) = (Instant::now() + PATIENCE, String::new());
         while !told.contains(THE_END) {
             if interrupted.load(Ordering::Relaxed) || Instant::now() >= deadline {

@@ -7,21 +7,23 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-pub const HOST_TABLE: &str = "[hosts.demo]\nprompt = { marks = ['demo>'], column = 6 }\n";
+pub const HOST_TABLE: &str = "[hosts.demo]\nprompt = { marks = ['demo>'], column = 6 }\npaste_limit = 500\n";
 /// The last line of the story.
 pub const THE_END: &str = "CSV export is in.";
 
-/// What an agent does when it is woken: the options of its post, the text, and how the story puts it.
-type Move = (&'static str, &'static str, &'static str);
-const LEAD: [Move; 3] = [
-    ("--task-open --to helper --title Export", "Write the orders as CSV.", "opens T1"),
-    ("", "", "has nothing to do"),
-    ("--to operator --title Done", THE_END, "tells you"),
+pub const REQUEST: &str = "Add CSV export";
+const JOB: &str = "Write the orders as CSV.";
+const HALF: &str = "The header row is done.";
+const WHOLE: &str = "All rows are written.";
+
+/// What an agent has just been shown, the options and the text of its post, and how the story puts that.
+const SCRIPT: [(&str, &str, &str, &str); 4] = [
+    (REQUEST, "--task-open --to helper --title Export", JOB, "opens T1 for helper"),
+    (JOB, "--task 1 --status wip", HALF, "sets wip, and ends its turn too early"),
+    (PRODDED, "--task 1 --status done", WHOLE, "carries on, and closes T1"),
+    (WHOLE, "--to operator --title Done", THE_END, "tells you"),
 ];
-const HELPER: [Move; 2] = [
-    ("--task 1 --status wip --title Started", "The header row is done.", "sets wip, and ends its turn too early"),
-    ("--task 1 --status done --title Finished", "All rows are written.", "carries on, and closes T1"),
-];
+const PRODDED: &str = "has rested on T1 for 2 s, and is prodded";
 
 #[derive(clap::Args)]
 pub struct DemoAgent {
@@ -39,25 +41,21 @@ impl DemoAgent {
     fn converse(&self) -> io::Result<()> {
         let (_raw, mut story) = (RawMode::enter()?, File::options().append(true).open(&self.story)?);
         let mut tell = |what: String| story.write_all(format!("{:<7} {what}\n", self.name).as_bytes());
-        let is_lead = self.name == "lead";
-        if !is_lead {
+        if self.name == "helper" {
             tell("is started for its task".into())?;
         }
-        for (options, text, told) in if is_lead { &LEAD[..] } else { &HELPER[..] } {
+        loop {
             let prompt = read_prompt()?;
             let command = prompt.split_once("run: scratchpad ").map(|(_, command)| command.trim_end_matches('\''));
             let look: Vec<_> = command.ok_or_else(|| io::Error::other("that was no wake"))?.split(' ').collect();
             let shown = scratchpad(&look)?;
-            tell(match look[1] {
-                "read" => format!("is nudged, and reads: {}", shown.lines().last().unwrap_or_default()),
-                _ => "has rested on T1 for 2 s, and is prodded".into(),
-            })?;
-            if !text.is_empty() {
-                scratchpad(&[&["pad", "post", look[2], text], &options.split(' ').collect::<Vec<_>>()[..]].concat())?;
+            let news = if look[1] == "read" { shown.lines().last().unwrap_or_default() } else { PRODDED };
+            tell(if news == PRODDED { news.into() } else { format!("is nudged, and reads: {news}") })?;
+            if let Some((_, options, text, told)) = SCRIPT.iter().find(|(cue, ..)| *cue == news) {
+                scratchpad(&[vec!["pad", "post", look[2], text], options.split(' ').collect()].concat())?;
+                tell(format!("{told}: {text}"))?;
             }
-            tell(format!("{told}{}{text}", if text.is_empty() { "" } else { ": " }))?;
         }
-        read_prompt().map(drop)
     }
 }
 
