@@ -169,15 +169,15 @@ impl Worktree {
         self.common_dir.parent()
     }
 
-    /// Makes each path that is missing, since a sandbox can open or guard only what exists.
+    /// Makes the folders that are missing, since a sandbox can open only what exists.
     pub fn prepare_commits(&self) -> std::io::Result<CommitAccess> {
         let Self { common_dir, git_dir, .. } = self;
         if common_dir.join("reftable").exists() {
             return Err(std::io::Error::other("the repository keeps all its branches in one reftable"));
         }
         let [branches, logs] = ["refs/heads", "logs/refs/heads"].map(|path| common_dir.join(path).join(BRANCHES));
-        let (objects, modules) = (common_dir.join("objects"), git_dir.join("modules"));
-        [&branches, &logs, &modules, &objects.join("info")].into_iter().try_for_each(fs::create_dir_all)?;
+        let objects = common_dir.join("objects");
+        [&branches, &logs, &objects.join("info")].into_iter().try_for_each(fs::create_dir_all)?;
         // `git gc` removes an empty folder of branches, and git takes no file with this ending for a branch.
         for file in [git_dir.join("config.worktree"), branches.join("keep-this-folder.lock")] {
             match File::create_new(file) {
@@ -185,9 +185,10 @@ impl Worktree {
                 _ => {}
             }
         }
-        let pointers = ["commondir", "gitdir", "config.worktree"].map(|name| git_dir.join(name));
+        // `modules` is not made, or `git worktree remove` would take the worktree for one with submodules.
+        let pointers = ["commondir", "gitdir", "config.worktree", "modules"].map(|name| git_dir.join(name));
         // Where the agent runs below the root, Codex would not guard the worktree's own `.git` by itself.
-        let read_only = pointers.into_iter().chain([modules, objects.join("info"), self.root.join(".git")]).collect();
+        let read_only = pointers.into_iter().chain([objects.join("info"), self.root.join(".git")]).collect();
         Ok(CommitAccess { writable: vec![objects, branches, logs, git_dir.clone()], read_only })
     }
 }

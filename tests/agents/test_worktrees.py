@@ -52,3 +52,5 @@ def test_a_sandboxed_codex_commits_in_its_worktree_and_cannot_write_what_git_obe
     assert git("log", "--format=%s", "scratchpad/builder").split() == ["third", "second", "first"]
     assert "builder - Committed" in lab.scratchpad("pad", "read", lab.pad)
     assert git("status", "--porcelain") == git("fsck", "--no-dangling") == ""
+    lab.scratchpad("down")
+    git("worktree", "remove", ".worktrees/builder")

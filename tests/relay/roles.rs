@@ -39,7 +39,10 @@ fn whoami_gives_the_name_the_role_the_teammates_and_the_open_tasks() {
     assert_eq!((&answer["name"], &answer["role"]), (&json!("api"), &json!(ROLE)));
     assert_eq!(answer["tasks"], json!([{ "ref": scene.pad.0, "task": 1, "title": "News" }]));
     let text = scene.agent.sh("scratchpad whoami").ok();
-    assert!(text.contains("teammate: helper, dormant") && text.ends_with("role:\n  Review diffs.\n    Never merge.\n"), "{text}");
+    assert!(
+        text.contains("teammate: helper, dormant") && text.ends_with("role:\n  Review diffs.\n    Never merge.\n"),
+        "{text}"
+    );
     assert!(scene.home.sh("scratchpad whoami").exits(1).contains("for an agent under `scratchpad exec`"));
 }
 

@@ -50,7 +50,10 @@ impl Stage<'_> {
         for signal in signal_hook::consts::TERM_SIGNALS {
             signal_hook::flag::register(*signal, interrupted.clone())?;
         }
-        write_private(&self.home.join(".config/scratchpad/config.toml"), [QUICK_STALL, HOST_TABLE].concat().as_bytes())?;
+        write_private(
+            &self.home.join(".config/scratchpad/config.toml"),
+            [QUICK_STALL, HOST_TABLE].concat().as_bytes(),
+        )?;
         write_private(&self.home.join("team.toml"), self.team_file().as_bytes())?;
         let story = File::create_new(self.home.join("story"))?;
         let played = self.play(story, &interrupted);
@@ -59,7 +62,11 @@ impl Stage<'_> {
 
     fn team_file(&self) -> String {
         let program = toml::Value::from(&*self.program.to_string_lossy());
-        let member = |name| format!("[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n");
+        let member = |name| {
+            format!(
+                "[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n"
+            )
+        };
         format!("[pad]\ntitle = 'Demo'\n{}{}start = 'on-demand'\n", member("lead"), member("helper"))
     }
 
