@@ -61,7 +61,7 @@ impl Stage<'_> {
     }
 
     fn team_file(&self) -> String {
-        let program = toml::Value::from(&*self.program.to_string_lossy());
+        let program = toml_edit::Value::from(&*self.program.to_string_lossy());
         let member = |name| {
             format!(
                 "[[agent]]\nname = '{name}'\nhost = 'demo'\ncommand = [{program}, 'demo-agent', '{name}', 'story']\n"
