@@ -37,7 +37,7 @@ pub struct CommitAccess {
     pub read_only: Vec<PathBuf>,
 }
 
-pub struct Repository {
+struct Repository {
     root: PathBuf,
     common_dir: PathBuf,
 }
@@ -57,21 +57,22 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(text.trim_end_matches('\n').into())
 }
 
+/// Whether a worktree would have this folder in it. `None` outside a repository.
+pub fn is_committed(folder: &Path) -> Option<bool> {
+    Repository::around(folder).ok().map(|_| git(folder, &["rev-parse", "--quiet", "--verify", "HEAD:./"]).is_ok())
+}
+
 fn failed_at(path: &Path) -> impl Fn(std::io::Error) -> Error {
     move |cause| Error::io(path.display(), cause)
 }
 
 impl Repository {
-    pub fn around(folder: &Path) -> Result<Self> {
+    fn around(folder: &Path) -> Result<Self> {
         let path = |option| {
             let path = folder.join(git(folder, &["rev-parse", option])?);
             path.canonicalize().map_err(failed_at(&path))
         };
         Ok(Self { root: path("--show-toplevel")?, common_dir: path("--git-common-dir")? })
-    }
-
-    pub fn has_commit(&self) -> bool {
-        self.has("HEAD")
     }
 
     fn has(&self, revision: &str) -> bool {
@@ -132,7 +133,7 @@ impl Worktree {
         let repository = Repository::around(folder)
             .map_err(|error| refuse(&format!("a git repository; run `git init`, or take that line out ({error})")))?;
         let Repository { root: checkout, common_dir } = &repository;
-        if !repository.has_commit() {
+        if !repository.has("HEAD") {
             return Err(refuse("a commit to branch from; make the first one, and run `up` again"));
         }
         let (root, branch) = (checkout.join(FOLDER).join(name), format!("{BRANCHES}/{name}"));

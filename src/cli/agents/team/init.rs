@@ -1,7 +1,7 @@
 use super::FileArgument;
 use crate::cli::Global;
 use crate::control::team::FILE_NAME;
-use crate::control::worktree::Repository;
+use crate::control::worktree::is_committed;
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts};
 use crate::pad::{join, printable};
@@ -81,16 +81,13 @@ fn installed(hosts: &Hosts) -> Result<Vec<&str>> {
 
 fn contents(folder: &Path, [lead, builder, reviewer]: [(&str, &str); 3]) -> String {
     let quoted = |text: &str| toml_edit::Value::from(text).to_string();
-    let repository = Repository::around(folder).ok();
-    let (worktree, merge, commit) = match repository.map(|repository| repository.has_commit()) {
+    let (worktree, merge, commit) = match is_committed(folder) {
         Some(true) => (
             "worktree = true      # its own checkout and branch, under .worktrees/\n",
             " Each works on its own git branch, scratchpad/NAME, for you to merge.",
             " Commit on your branch, and name the commit when you report.",
         ),
-        Some(false) => {
-            ("# worktree = true    # its own checkout and branch; git needs a first commit for that\n", "", "")
-        }
+        Some(false) => ("# worktree = true    # its own checkout and branch; commit this folder first\n", "", ""),
         None => ("", "", ""),
     };
     let table = |(name, command): (&str, &str), role: &str| {
