@@ -9,7 +9,10 @@ fn write_team(scene: &Scene, role: &str, host: &str) {
     let Scene { agent, pad, home, .. } = scene;
     let member = |name, more: &str| format!("[[agent]]\nname = '{name}'\ncommand = '{agent}'\n{more}\n");
     let own = format!("host = '{host}'\nrole = {}\npads = [{{ ref = '{pad}' }}]", json!(role));
-    home.write("team.toml", member("api", &own) + &member("helper", &format!("start = 'on-demand'\npads = [{{ ref = '{pad}' }}]")));
+    home.write(
+        "team.toml",
+        member("api", &own) + &member("helper", &format!("start = 'on-demand'\npads = [{{ ref = '{pad}' }}]")),
+    );
 }
 
 fn member(layout: Layout, host: &str) -> Scene {
