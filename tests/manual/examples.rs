@@ -75,6 +75,9 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
         home.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {agent} \"$@\"\n"));
     }
     home.sh("chmod +x bin/c* bin/gemini bin/my-agent").ok();
+    if example.starts_with("scratchpad up") {
+        home.sh("for host in claude codex gemini; do scratchpad setup $host; done").ok();
+    }
     if example.starts_with("scratchpad relay") {
         home.sh("scratchpad exec --detach --name api -- codex").ok();
     }

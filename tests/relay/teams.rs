@@ -68,7 +68,7 @@ fn init_and_up_say_what_is_missing() {
 }
 
 #[test]
-fn the_file_of_init_comes_up_in_any_folder() {
+fn init_up_and_say_reach_the_lead_in_any_folder() {
     let commit = "git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first";
     for (repository, branch) in [("", Value::Null), ("git init -q", Value::Null), (commit, json!("scratchpad/builder"))]
     {
@@ -82,7 +82,8 @@ fn the_file_of_init_comes_up_in_any_folder() {
         let reports = up(&home, &format!("{folder}/team.toml"));
         assert_eq!((&reports[1]["state"], &reports[1]["branch"]), (&json!("dormant"), &branch));
         assert_eq!(reports[2]["state"], "dormant");
-        agent.launch(1);
+        home.sh(&format!("cd {folder}; mkdir below; cd below; scratchpad say 'Add CSV export'")).ok();
+        assert_eq!(agent.await_prompts(1), [nudge(&pad_of(&reports), 1)]);
     }
 }
 
@@ -231,6 +232,7 @@ fn missing_setup_is_offered_at_a_terminal_and_named_elsewhere() {
     let (home, _lead) = with_lead(PAD, "");
     home.write("team.toml", home.read("team.toml") + "start = 'on-demand'");
     assert_has(&home.sh("scratchpad up").exits(0), "run `scratchpad setup claude`");
+    assert!(Terminal::run(&home, "scratchpad up 2> log").finish().success());
     for (answer, is_set_up) in [("\r", false), ("y\r", true)] {
         let terminal = Terminal::run(&home, "scratchpad up");
         assert_has(&terminal.await_output("Set claude up now?"), ".claude/settings.json");

@@ -2,7 +2,7 @@
 
 use super::file::Member;
 use crate::cli::Global;
-use crate::cli::output::{note, warn};
+use crate::cli::output::{Stream, note, warn};
 use crate::cli::skills::SKILL;
 use crate::error::Result;
 use crate::host::{Host, Hosts};
@@ -25,7 +25,8 @@ fn offer_for(host: &Host, hosts: &Hosts, global: &Global) -> Result<()> {
         return Ok(());
     }
     let lack = format!("{name} is not fully set up, and may stop to ask before it reads or posts");
-    if !global.can_ask() {
+    // A script that captures the output would hang on a question that nobody sees.
+    if !global.can_ask() || !global.console().is_terminal(Stream::Stderr) {
         warn(format_args!("{lack}; run `scratchpad setup {name}`"));
         return Ok(());
     }
