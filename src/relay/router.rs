@@ -322,7 +322,7 @@ impl Relay {
         let reply = match call {
             Call::Status => Reply::Status(Box::new(self.parts.status())),
             Call::Screen => Reply::Screen(self.parts.session.screen().text()),
-            Call::Report { report, origin } => return self.take_report(asker, report, origin),
+            Call::Report { report, origin } => return self.take_report(asker, report, *origin),
             Call::Order { order, client, pid } => {
                 return self.errands.check_order(&self.parts.child, order, client, pid);
             }

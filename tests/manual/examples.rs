@@ -100,7 +100,9 @@ fn run(example: &str) -> Result<(), String> {
     let home = Home::new();
     let _agents = furnish(&home, example);
     home.export("BROWSER", "true");
-    let terminal = Terminal::run(&home, example);
+    // Only an agent can ask that.
+    let as_agent = if example == "scratchpad whoami" { "scratchpad exec -- " } else { "" };
+    let terminal = Terminal::run(&home, &format!("{as_agent}{example}"));
     if example.contains("--stdio") {
         terminal.press(INITIALIZE.replace('\n', "") + "\n");
     }

@@ -44,14 +44,14 @@ fn init(home: &Home, programs: &[&str]) -> Ran {
 fn init_names_the_installed_agents_without_starting_them_and_overwrites_nothing() {
     for (installed, expected) in [
         (&["codex"][..], ["codex", "codex", "codex"]),
-        (&["codex", "claude"], ["claude", "codex", "claude"]),
+        (&["codex", "claude"], ["claude", "codex", "codex"]),
         (&["pi", "gemini", "copilot", "codex"], ["codex", "gemini", "copilot"]),
     ] {
         let home = Home::new();
         assert_has(&init(&home, installed).ok(), "scratchpad up");
         let written = home.read("team.toml");
         let file: toml::Table = written.parse().unwrap();
-        let key = |key: &str| [0, 1, 2].map(|index| file["agent"][index].get(key).and_then(|it| it.as_str()));
+        let key = |key: &str| [0, 2, 3].map(|index| file["agent"][index].get(key).and_then(|it| it.as_str()));
         assert_eq!(key("command"), expected.map(Some));
         assert_eq!(key("start"), [None, Some("on-demand"), Some("on-demand")]);
         assert!(!written.contains("worktree") && !home.path("was-started").exists());
@@ -70,7 +70,7 @@ fn init_and_up_say_what_is_missing() {
 #[test]
 fn init_up_and_say_reach_the_lead_in_any_folder() {
     let commit = "git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first";
-    for (repository, branch) in [("", Value::Null), ("git init -q", Value::Null), (commit, json!("scratchpad/builder"))]
+    for (repository, branch) in [("", Value::Null), ("git init -q", Value::Null), (commit, json!("scratchpad/builder1"))]
     {
         let home = Home::new();
         let agent = Agent::new(&home, "claude", Layout::Claude);
@@ -94,7 +94,7 @@ fn the_pad_is_made_once_across_racing_ups_down_and_a_reboot() {
     home.write(".scratchpad/_rules.md", "- Be short.\n");
     let raced = home.sh("for _ in 1 2 3 4; do scratchpad up & done; wait").ok();
     let count = |part| raced.matches(part).count();
-    assert_eq!([count("(new)"), count("helper: started"), count("already running")], [1, 1, 3], "{raced}");
+    assert_eq!([count("(new)"), count("helper: its relay started"), count("already running")], [1, 1, 3], "{raced}");
     let pad = pad_of(&up(&home, ""));
     assert!(pad.0.starts_with("shop-"));
     home.sh("scratchpad down").ok();

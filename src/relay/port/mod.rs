@@ -34,7 +34,7 @@ pub enum Call {
     /// It comes from a holder of the launch's secret.
     Report {
         report: Report,
-        origin: Origin,
+        origin: Box<Origin>,
     },
     Status,
     Screen,
@@ -98,7 +98,7 @@ impl Port {
         Ok(match (request, asker) {
             (Request::Report(vouched), _) => {
                 let (report, origin) = self.secret.open(&vouched)?;
-                Some(Call::Report { report: report.clone(), origin: origin.clone() })
+                Some(Call::Report { report: report.clone(), origin: origin.clone().into() })
             }
             (_, Asker::Mail(_)) => return Err("only an agent's reports may come as files".into()),
             (Request::Status, _) => Some(Call::Status),

@@ -12,14 +12,14 @@ use std::process::ExitCode;
 
 /// The first that is installed leads. Other hosts follow by name.
 const PREFERRED: [&str; 3] = ["claude", "codex", "gemini"];
-const LEAD: &str = "You lead. Split the operator's request into tasks, and open each for a teammate: builder writes the \
-                    code, and reviewer checks it. Then report to the operator.";
+const LEAD: &str = "You lead. Split the operator's request into tasks, and open each for a teammate: builder1 and \
+                    builder2 write the code, and reviewer checks it. Then report with a post `--to operator`.";
 const BUILDER: &str = "You write the code and the tests of the tasks that you are given.";
 const REVIEWER: &str = "You review the work that a task names, and run its tests. Report what is wrong; do not fix it.";
 
 /// Write a team file for the agents that are installed
 ///
-/// It has a pad, a lead, and two helpers that start when they are given work. In a git repository each helper has its
+/// It has a pad, a lead, and three helpers that start when they are given work. In a git repository each helper has its
 /// own worktree. No agent is started, and no file is overwritten.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
@@ -37,9 +37,8 @@ impl Init {
         let folder = folder.map_err(cannot_write)?;
         let hosts = UserConfig::load()?.hosts;
         let installed = installed(&hosts)?;
-        // Where there are several vendors, one reviews another's work.
-        let [lead, builder, reviewer] = [0, 1, 2].map(|turn| installed[turn % installed.len()]);
-        let members = [("lead", lead), ("builder", builder), ("reviewer", reviewer)];
+        let [lead, builder, reviewer] = [0, 1, 2].map(|rank| installed[rank.min(installed.len() - 1)]);
+        let members = [("lead", lead), ("builder1", builder), ("builder2", builder), ("reviewer", reviewer)];
         let up = match path.to_string_lossy() {
             name if name == FILE_NAME => "scratchpad up".into(),
             name => format!("scratchpad up {}", shlex::try_quote(&name).unwrap_or_default()),
@@ -79,7 +78,7 @@ fn installed(hosts: &Hosts) -> Result<Vec<&str>> {
     Ok(found)
 }
 
-fn contents(folder: &Path, [lead, builder, reviewer]: [(&str, &str); 3]) -> String {
+fn contents(folder: &Path, [lead, first, second, reviewer]: [(&str, &str); 4]) -> String {
     let quoted = |text: &str| toml_edit::Value::from(text).to_string();
     let (worktree, merge, commit) = match is_committed(folder) {
         Some(true) => (
@@ -102,10 +101,11 @@ fn contents(folder: &Path, [lead, builder, reviewer]: [(&str, &str); 3]) -> Stri
     format!(
         "# `scratchpad up` starts this team, and `scratchpad say 'Add CSV export'` gives it work.\n\
          # scratchpad-team(5) explains every key.\n\n\
-         [pad]\ntitle = {}\n# brief = \"What everyone should read first.\"\n\n{}\n{}{helper}\n{}{helper}",
+         [pad]\ntitle = {}\n# brief = \"What everyone should read first.\"\n\n{}\n{}{helper}\n{}{helper}\n{}{helper}",
         quoted(&format!("The {} team", printable(&name))),
         table(lead, &format!("{LEAD}{merge}")),
-        table(builder, &format!("{BUILDER}{commit}")),
+        table(first, &format!("{BUILDER}{commit}")),
+        table(second, &format!("{BUILDER}{commit}")),
         table(reviewer, REVIEWER),
     )
 }

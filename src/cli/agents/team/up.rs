@@ -137,7 +137,8 @@ impl Run<'_> {
         let mut remarks = Vec::from_iter(reason_to_leave);
         if has_started {
             running.iter().try_for_each(|(files, _)| stop(files))?;
-            remarks.push(if running.is_some() { "restarted" } else { "started" }.into());
+            let done = if running.is_some() { "restarted" } else { "started" };
+            remarks.push(if member.is_on_demand() { format!("its relay {done}") } else { done.into() });
             remarks.extend(self.start(member, folder, &declared, &record)?);
             remarks.extend(self.unsent_prompt(member, folder, &record));
         } else if is_brief_new {
