@@ -85,7 +85,7 @@ enum Command {
     },
     /// Write scratchpad/SKILL.md into an agent's skills folder
     ///
-    /// Claude Code reads ~/.claude/skills; Codex and Gemini CLI read ~/.agents/skills.
+    /// Claude Code reads ~/.claude/skills; Codex, Gemini CLI, Copilot CLI, opencode and pi read ~/.agents/skills.
     #[command(after_long_help = "Examples:
   scratchpad skills install --into ~/.claude/skills
   scratchpad skills install --print")]
@@ -126,9 +126,7 @@ impl Skills {
             }
             Some(Command::Install { into, force, .. }) => {
                 let into = flag_or_variable(into.as_deref(), "SCRATCHPAD_SKILLS_DIR").ok_or_else(|| {
-                    Error::plain(
-                        "say where: --into ~/.claude/skills for Claude Code, ~/.agents/skills for Codex and Gemini",
-                    )
+                    Error::plain("say where: --into ~/.claude/skills for Claude Code, ~/.agents/skills for most others")
                 })?;
                 let path = locate::expand(Path::new(&into))?.join("scratchpad/SKILL.md");
                 let status = if install(&path, force)? { "installed" } else { "up to date" };

@@ -41,7 +41,7 @@ fn only_reading_and_posting_is_approved_and_each_is_a_real_command() {
         rules.map(|rule| rule.strip_prefix("Bash(scratchpad ")?.strip_suffix(" *)")).collect::<Option<_>>().unwrap();
     assert!(commands.contains(&"pad read") && commands.contains(&"pad post"));
     for command in commands {
-        let harmless = command.starts_with("pad ") || ["inbox", "notification"].contains(&command);
+        let harmless = command.starts_with("pad ") || ["inbox", "notification", "whoami"].contains(&command);
         assert!(harmless && !["pad delete", "pad purge", "pad rules"].contains(&command), "{command}");
         home.sh(&format!("scratchpad {command} --help")).ok();
     }

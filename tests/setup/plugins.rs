@@ -64,6 +64,10 @@ fn only_the_announced_conversation_is_the_agents_and_is_resumed() {
     let read = |session: &str| agent.sh(&format!("OPENCODE_SESSION_ID={session} scratchpad pad read {pad}")).err;
     assert_has(&read("ses_sub"), "not from the agent");
     assert_lacks(&read("ses_own"), "not from the agent");
+    // As from an MCP server, which names no conversation, under a shared server, which has no terminal.
+    let shared = format!("setsid -w bash -c 'exec -a opencode bash -c \"scratchpad pad read {pad}; true\"'");
+    assert_has(&agent.sh(&shared).err, "not from the agent");
+    assert_lacks(&agent.sh(&format!("scratchpad pad read {pad}")).err, "not from the agent");
     report(&agent, "tool_finished", "ses_sub", Value::Null);
     for no_id in ["--auto", "../x", "a b", "a*", "", &"a".repeat(129)] {
         report(&agent, "started", no_id, Value::Null);

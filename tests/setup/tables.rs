@@ -101,7 +101,7 @@ fn a_table_that_would_fail_later_is_refused_at_once_with_its_file_and_key() {
         ("hook = { events.A = 'tool_done', entry = '{command}' }", "tool_finished"),
         ("hook = { events.A = 'tool_finished', entry = 'x' }", "hook.entry"),
         ("hook = { events.A = 'tool_finished', entry = '{command}', output = 'x' }", "hook.output"),
-        ("hook = { events.A = 'tool_finished', entry = '{command}' }", "\"SessionStart\", which `hook.events`"),
+        ("hook = { events.A = 'tool_finished', listener = 'x' }", "\"SessionStart\", which `hook.events`"),
         ("setup = {}", "writes nothing"),
         ("setup.skills = 'skills'", "setup takes paths"),
         ("setup.settings = { file = '~/s', approvals_at = 'a' }", "setup.approval"),

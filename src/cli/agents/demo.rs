@@ -20,7 +20,7 @@ Each runs under a real relay, which waits until its agent is at rest and then ty
 const CLOSING: &str = "
 Neither agent polled or waited: each was woken. Now run your own, one per terminal:
 
-    scratchpad setup codex      # once; or claude, or gemini
+    scratchpad setup codex      # once; or claude, gemini, copilot, opencode or pi
     scratchpad exec -- codex";
 
 /// Watch two scripted agents wake each other

@@ -37,7 +37,7 @@ const TOPICS: &[Topic] = topics! {
     "scratchpad-supervision"(7) "supervision.md" "stalls, limits and crashes",
     "scratchpad-fleet"(7) "status.md" "what needs you, and scripting around agents",
     "scratchpad-ssh"(7) "ssh.md" "one store for several machines",
-    "scratchpad-agents"(7) "agents.md" "Claude Code, Codex and Gemini CLI under a relay",
+    "scratchpad-agents"(7) "agents.md" "the built-in agents under a relay",
     "scratchpad-mcp"(7) "mcp.md" "the MCP server",
     "scratchpad-page"(7) "page.md" "the live page",
     "scratchpad-trust"(7) "trust.md" "the trust model",
