@@ -13,7 +13,7 @@ NOT_TYPED = re.compile(r"<(current_datetime|system_reminder|system_notification|
 
 class Copilot(ChatHost):
     name = "copilot"
-    ready = r"\? help"
+    ready = r"/ commands"
     trust = r"Confirm folder trust"
     permission = r"Do you want to run this command|Allow path access"
     bypass = ("--allow-all",)
