@@ -19,10 +19,18 @@ keywords! {
     #[derive(PartialOrd, Ord)]
     ReceiptState, "receipt state" {
         Read = "read",
+        ForOperator = "for the operator",
         Submitted = "submitted",
         Unconfirmed = "unconfirmed",
         Held = "held",
         NotListening = "not listening",
+    }
+}
+
+impl ReceiptState {
+    /// A person reads when they choose to, so nothing waits for the operator.
+    pub fn is_settled(self) -> bool {
+        matches!(self, ReceiptState::Read | ReceiptState::ForOperator)
     }
 }
 
@@ -38,6 +46,17 @@ pub struct Receipt {
     /// What carried the wake for this section, if it was the recipient's latest on the pad.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub channel: Option<Channel>,
+    /// Its relay will not wake it for this until someone acts.
+    #[serde(skip)]
+    is_stuck: bool,
+}
+
+impl Receipt {
+    /// Whether the recipient has the section, or will get it with nobody's help.
+    pub fn is_on_its_way(&self) -> bool {
+        self.state == ReceiptState::Read
+            || self.state != ReceiptState::NotListening && self.agent.is_none() && !self.is_stuck
+    }
 }
 
 /// A post, with where its recipients stand.
@@ -116,7 +135,7 @@ impl<'a> Audience<'a> {
                 .is_some_and(|mark| mark.settled.contains(post.section) && !mark.shown.contains(post.section))
         };
         names.retain(|name| !(post.broadcast && came_later(name)));
-        let states: Vec<_> = names.iter().map(|name| self.state_of(name, post.section)).collect();
+        let states: Vec<_> = names.iter().map(|name| self.state_of(name, post)).collect();
         // A wait may have shown the section and ended since the marks were loaded.
         let later = self.later_marks.get_or_init(|| self.store.marks(self.pad));
         let receipt = |(recipient, standing): (Author, _)| {
@@ -124,14 +143,22 @@ impl<'a> Audience<'a> {
             let (state, reason) = if has_read { (ReceiptState::Read, None) } else { standing };
             let unable = self.unable(&recipient, post.section);
             let (reason, agent) = (unable.map(words::state).or(reason), unable.map(|it| it.agent));
-            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent }
+            let is_stuck = self.relays_of(&recipient).any(|(_, status)| match status.agent {
+                AgentState::Dormant if post.broadcast => true,
+                _ => words::lasting_hold(status).is_some(),
+            });
+            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent, is_stuck }
         };
         names.into_iter().zip(states).map(receipt).collect()
     }
 
+    fn relays_of(&self, recipient: &Author) -> impl Iterator<Item = &(Membership, Status)> + Clone {
+        self.relayed.iter().filter(move |(membership, _)| membership.author == recipient.as_str())
+    }
+
     /// The status of the recipient's relay, if it has any and none of them has an agent that can work.
     fn unable(&self, recipient: &Author, section: SectionNo) -> Option<&Status> {
-        let mut relays = self.relayed.iter().filter(|(it, _)| it.author == recipient.as_str());
+        let mut relays = self.relays_of(recipient);
         let is_unable = |(membership, status): &(Membership, Status)| match status.agent {
             AgentState::Exited => !may_start(membership, status, section),
             agent => matches!(agent, AgentState::Limited | AgentState::Failed),
@@ -140,7 +167,7 @@ impl<'a> Audience<'a> {
     }
 
     fn channel(&self, recipient: &Author, section: SectionNo) -> Option<Channel> {
-        let memberships = self.relayed.iter().map(|(it, _)| it).filter(|it| it.author == recipient.as_str());
+        let memberships = self.relays_of(recipient).map(|(it, _)| it);
         let mut wakes = memberships.filter_map(|membership| membership.latest_wake.as_ref());
         wakes.find(|wake| Seen::from(&wake.sections[..]).contains(section)).map(|wake| wake.channel)
     }
@@ -149,16 +176,20 @@ impl<'a> Audience<'a> {
         *self.waiting.borrow_mut().entry(name.clone()).or_insert_with(|| self.store.is_waiting(self.pad, name))
     }
 
-    fn state_of(&self, recipient: &Author, section: SectionNo) -> (ReceiptState, Option<String>) {
+    fn state_of(&self, recipient: &Author, post: &Addressed) -> (ReceiptState, Option<String>) {
+        let section = post.section;
+        let relays = self.relays_of(recipient);
+        let is_operator = recipient == self.store.operator() || post.operators.contains(recipient);
         match self.marks.get(recipient) {
             Some(mark) if mark.shown.contains(section) => return (ReceiptState::Read, None),
+            // An agent may go by the same name.
+            _ if is_operator && relays.clone().next().is_none() => return (ReceiptState::ForOperator, None),
             Some(mark) if mark.settled.contains(section) => {
                 return (ReceiptState::NotListening, Some("it began to follow the pad after this section".into()));
             }
             _ => {}
         }
-        let relays = self.relayed.iter().filter(|(membership, _)| membership.author == recipient.as_str());
-        match relays.map(|(membership, status)| relayed_state(membership, status, section)).min() {
+        match relays.map(|(membership, status)| relayed_state(membership, status, post)).min() {
             Some(state) if state.0 != ReceiptState::NotListening => state,
             _ if self.is_waiting(recipient) => (ReceiptState::Held, Some("its `wait` has not returned yet".into())),
             state => state.unwrap_or((
@@ -170,19 +201,23 @@ impl<'a> Audience<'a> {
 }
 
 /// Whether its relay has yet to see a section that may start its agent.
-fn may_start(membership: &Membership, status: &Status, section: SectionNo) -> bool {
+pub fn may_start(membership: &Membership, status: &Status, section: SectionNo) -> bool {
     status.on_demand && membership.last < section
 }
 
-fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -> (ReceiptState, Option<String>) {
+fn relayed_state(membership: &Membership, status: &Status, post: &Addressed) -> (ReceiptState, Option<String>) {
+    let section = post.section;
     let because = |state, reason: &str| {
         (state, Some(words::hold(status).filter(|_| state != ReceiptState::NotListening).unwrap_or(reason.into())))
     };
+    let dormant =
+        || because(ReceiptState::Held, "it is dormant, and reads this once a task or a message to it starts it");
     match membership.state {
         _ if status.agent == AgentState::Exited && !may_start(membership, status, section) => {
             because(ReceiptState::NotListening, "its agent has exited")
         }
         PadState::Missing => because(ReceiptState::NotListening, "its relay cannot read the pad"),
+        _ if status.agent == AgentState::Dormant && post.broadcast => dormant(),
         _ if membership.last < section => because(ReceiptState::Held, "its relay has not seen the post yet"),
         _ if !Seen::from(&membership.unread[..]).contains(section) => {
             match Seen::from(&membership.seen[..]).contains(section) {
@@ -192,9 +227,7 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
                 false => because(ReceiptState::NotListening, "its relay does not wake it for this section"),
             }
         }
-        _ if status.agent == AgentState::Dormant => {
-            because(ReceiptState::Held, "it is dormant, and reads this once a task or a message to it starts it")
-        }
+        _ if status.agent == AgentState::Dormant => dormant(),
         PadState::Submitted => (ReceiptState::Submitted, Some("the agent took the nudge and has not read yet".into())),
         PadState::Unconfirmed if membership.latest_wake.as_ref().is_some_and(|it| it.channel == Channel::Native) => {
             because(ReceiptState::Unconfirmed, "the host has the nudge, and only the agent's read will confirm it")
@@ -207,7 +240,7 @@ fn relayed_state(membership: &Membership, status: &Status, section: SectionNo) -
 }
 
 pub fn all_read(receipts: &[Receipt]) -> bool {
-    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state == ReceiptState::Read)
+    !receipts.is_empty() && receipts.iter().all(|receipt| receipt.state.is_settled())
 }
 
 /// The latest section, and the earlier ones that someone has yet to read.
@@ -225,8 +258,7 @@ pub fn receipts(store: &Store, pad: &PadRef, request: &ReceiptsRequest) -> Resul
         section: post.section,
         author: post.author,
     });
-    let is_open =
-        |section: &SectionReceipts| section.receipts.iter().any(|receipt| receipt.state != ReceiptState::Read);
+    let is_open = |section: &SectionReceipts| section.receipts.iter().any(|receipt| !receipt.state.is_settled());
     let wanted = reported.enumerate().filter(|(age, section)| request.all || *age == 0 || is_open(section));
     let mut sections: Vec<_> =
         wanted.map(|(_, section)| section).take(if request.all { usize::MAX } else { USUAL_SECTIONS }).collect();

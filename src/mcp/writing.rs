@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Tool, author, given, parsed};
+use super::call::{Call, Tool, author, given, parsed, task_number};
 use crate::error::Result;
 use crate::pad::{Draft, SectionNo, TaskNo};
 use crate::store::locate::variable;
@@ -57,9 +57,9 @@ pub struct Post {
     r#ref: String,
     /// Your name in the pad
     author: String,
-    /// One line
+    /// One line; may be empty with `status`
     title: String,
-    /// Markdown
+    /// Markdown; may be empty with `status`
     content: String,
     /// Who it is for, or a task's owners; everyone if left out
     to: Vec<String>,
@@ -68,6 +68,8 @@ pub struct Post {
     /// Open a task, owned by those in `to`
     task_open: bool,
     /// The task that it is about
+    #[serde(deserialize_with = "task_number")]
+    #[schemars(with = "TaskNo")]
     task: TaskNo,
     /// The task's new status: open, wip, blocked, done or dropped
     status: String,
@@ -95,7 +97,19 @@ impl Tool for Post {
         let request = PostRequest {
             author: author(&who)?,
             pad,
-            draft: Draft { title, content: self.content.into(), to, re, task_open, task, status, set_rules, replace },
+            draft: Draft {
+                title,
+                content: self.content.into(),
+                to,
+                re,
+                task_open,
+                task,
+                status,
+                set_rules,
+                replace,
+                by_operator: false,
+            }
+            .completed(),
             password: given(self.password),
             ack_rules: given(self.ack_rules),
             rules_digest: given(self.rules_digest),

@@ -53,6 +53,8 @@ pub struct Carried {
     pub opener: Option<Author>,
     /// One per name in `to`; `None` for an owner who has not reported yet.
     pub states: Vec<Option<Status>>,
+    /// The owners to whom the operator has spoken since their last report.
+    pub overruled: Vec<Author>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -75,6 +77,9 @@ pub struct Head {
     pub replace: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acked: Option<Box<str>>,
+    /// It came from `say`, `ask` or the page. Like a name, this is a claim: whoever can write the file can make it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub by_operator: bool,
     /// Tells a retry that this post is stored already.
     #[serde(skip)]
     pub key: Option<Box<str>>,
@@ -134,10 +139,14 @@ impl Head {
                 "re" => meta.re = positive(value),
                 "status" => meta.status = Status::from_word(value),
                 "acked" => meta.acked = Some(value.into()),
+                "by" => meta.by_operator = value == "operator",
                 "key" => meta.key = Some(value.into()),
                 "esc" => meta.escaped = value == "1",
                 "opener" => meta.carried.get_or_insert_default().opener = Some(Author::from_file(value)),
                 "states" => meta.carried.get_or_insert_default().states = items().map(Status::from_word).collect(),
+                "overruled" => {
+                    meta.carried.get_or_insert_default().overruled = items().map(Author::from_file).collect()
+                }
                 _ => {}
             }
         }
@@ -173,10 +182,12 @@ impl Display for Head {
         write_field(f, "re", self.re)?;
         write_field(f, "status", self.status)?;
         write_field(f, "acked", self.acked.as_ref())?;
+        write_field(f, "by", self.by_operator.then_some("operator"))?;
         if let Some(carried) = &self.carried {
             write_field(f, "opener", carried.opener.as_ref())?;
             let states = carried.states.iter().map(|state| state.map_or("-", Status::as_str));
             write_field(f, "states", Some(join(states, ", ")))?;
+            write_field(f, "overruled", (!carried.overruled.is_empty()).then(|| join(&carried.overruled, ", ")))?;
         }
         write_field(f, "key", self.key.as_ref())?;
         write_field(f, "esc", self.escaped.then_some(1))?;

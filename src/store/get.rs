@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Sections, Store, marks};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::pad::rules::Rules;
 use crate::pad::{Author, Head, Kind, Outline, Owed, PadRef, Participant, Project, SectionNo, Task, TaskNo, Turn};
 
@@ -98,6 +98,15 @@ impl Store {
         self.open_to_read(pad, password).map(drop)
     }
 
+    /// The pad that takes posts now: `pad` itself, or the last of those that continue it.
+    pub fn latest_of(&self, pad: &PadRef) -> Result<PadRef> {
+        let gone = || {
+            Code::PadNotFound
+                .error(format!("there is no pad {pad}, or none that continues it; see `scratchpad pad list`"))
+        };
+        self.chain_from(pad)?.pop().ok_or_else(gone)
+    }
+
     /// The pad without its bodies.
     pub fn outline(&self, pad: &PadRef, password: Option<&str>) -> Result<Outline> {
         self.open_to_read(pad, password)?.outline()
@@ -134,7 +143,7 @@ impl Store {
             turn: outline.turn(),
             sections,
             omitted,
-            participants: outline.participants(&owed),
+            participants: outline.participants(&owed, &marks),
             inbox,
             rules: self.unread_rules(&file, &outline, request.author.as_ref())?,
         })
@@ -157,7 +166,7 @@ impl Store {
 
     pub fn who(&self, pad: &PadRef, password: Option<&str>) -> Result<WhoResult> {
         let mut file = self.open_to_read(pad, password)?;
-        let outline = file.outline()?;
-        Ok(WhoResult { pad: pad.clone(), participants: outline.participants(&outline.owed(&file.marks())) })
+        let (outline, marks) = (file.outline()?, file.marks());
+        Ok(WhoResult { pad: pad.clone(), participants: outline.participants(&outline.owed(&marks), &marks) })
     }
 }

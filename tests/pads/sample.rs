@@ -86,11 +86,13 @@ fn a_task_that_the_go_scratchpad_carried_keeps_its_title_and_can_be_closed() {
 fn tables_keep_their_shape() {
     let home = Home::sample();
     assert_eq!(home.ok("project list"), "PROJECT  PADS\ndefault  1\ni18n     2\nops      3\nshop     1\n");
+    // The ages, and with them the width of their column, change from day to day.
+    let tasks = home.ok("pad tasks ops-bgms9n --open");
     assert_eq!(
-        home.ok("pad tasks ops-bgms9n --open"),
-        "TASK  STATUS  OWNERS           SECTIONS  TITLE\n\
-         T2    wip     dba:...          §4->§7    Copy the offsets\n\
-         T3    open    sre:... dba:...  §5->§5    Write the runbook\n"
+        regex::Regex::new(r"\(\d+[mhd]\)| {2,}").unwrap().replace_all(&tasks, "|"),
+        "TASK|STATUS|OWNERS|SECTIONS|TITLE\n\
+         T2|wip|dba:wip||§4->§7|Copy the offsets\n\
+         T3|open|sre:open| dba:open||§5->§5|Write the runbook\n"
     );
     let get = home.ok("pad get shop-ts5h4x --kind task");
     assert!(get.starts_with("ref: shop-ts5h4x\nproject: shop\ncreated: 2027-01-02T05:04:35Z\nsections: 20\n"), "{get}");

@@ -97,3 +97,22 @@ fn an_unanswered_post_ends_its_authors_wait() {
     let waited = Session::open(&server).ok("pad_wait", json!({"ref": pad, "since": 2, "author": "b", "unacked_s": 2}));
     assert_eq!((&waited["reason"], &waited["unacked"][0]["to"]), (&json!("unacked"), &json!("c")));
 }
+
+#[test]
+fn a_wait_for_a_task_follows_a_continuation_and_tells_how_it_was_closed() {
+    let home = Home::with_config(json!({"limits": {"max_sections_per_pad": 3}}));
+    let pad = home.create();
+    home.post(&pad, "a", "--task-open --to b");
+    let server = Server::start(&home, "serve");
+    let session = Session::open(&server);
+    let waiting = session.send(&call(7, "pad_wait", json!({"ref": pad, "task": "T1", "timeout_s": 300})));
+    let report = |pad: &str, status: &str| {
+        session.ok("pad_post", json!({"ref": pad, "author": "b", "task": "T1", "status": status}))["ref"].clone()
+    };
+    report(&pad, "wip");
+    let successor = report(&pad, "blocked");
+    report(successor.as_str().unwrap(), "dropped");
+    let found = &result(waiting)["structuredContent"];
+    assert_eq!([&found["ref"], &found["status"], &found["reached"]], [&successor, &json!("dropped"), &json!(false)]);
+    assert!(session.refusal("pad_wait", json!({"ref": pad, "task": 2})).starts_with("no_such_task"));
+}
