@@ -37,7 +37,7 @@ pub struct CommitAccess {
     pub read_only: Vec<PathBuf>,
 }
 
-pub struct Repository {
+struct Repository {
     root: PathBuf,
     common_dir: PathBuf,
 }
@@ -57,21 +57,22 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(text.trim_end_matches('\n').into())
 }
 
+/// Whether a worktree would have this folder in it. `None` outside a repository.
+pub fn is_committed(folder: &Path) -> Option<bool> {
+    Repository::around(folder).ok().map(|_| git(folder, &["rev-parse", "--quiet", "--verify", "HEAD:./"]).is_ok())
+}
+
 fn failed_at(path: &Path) -> impl Fn(std::io::Error) -> Error {
     move |cause| Error::io(path.display(), cause)
 }
 
 impl Repository {
-    pub fn around(folder: &Path) -> Result<Self> {
+    fn around(folder: &Path) -> Result<Self> {
         let path = |option| {
             let path = folder.join(git(folder, &["rev-parse", option])?);
             path.canonicalize().map_err(failed_at(&path))
         };
         Ok(Self { root: path("--show-toplevel")?, common_dir: path("--git-common-dir")? })
-    }
-
-    pub fn has_commit(&self) -> bool {
-        self.has("HEAD")
     }
 
     fn has(&self, revision: &str) -> bool {
@@ -132,7 +133,7 @@ impl Worktree {
         let repository = Repository::around(folder)
             .map_err(|error| refuse(&format!("a git repository; run `git init`, or take that line out ({error})")))?;
         let Repository { root: checkout, common_dir } = &repository;
-        if !repository.has_commit() {
+        if !repository.has("HEAD") {
             return Err(refuse("a commit to branch from; make the first one, and run `up` again"));
         }
         let (root, branch) = (checkout.join(FOLDER).join(name), format!("{BRANCHES}/{name}"));
@@ -169,15 +170,15 @@ impl Worktree {
         self.common_dir.parent()
     }
 
-    /// Makes each path that is missing, since a sandbox can open or guard only what exists.
+    /// Makes the folders that are missing, since a sandbox can open only what exists.
     pub fn prepare_commits(&self) -> std::io::Result<CommitAccess> {
         let Self { common_dir, git_dir, .. } = self;
         if common_dir.join("reftable").exists() {
             return Err(std::io::Error::other("the repository keeps all its branches in one reftable"));
         }
         let [branches, logs] = ["refs/heads", "logs/refs/heads"].map(|path| common_dir.join(path).join(BRANCHES));
-        let (objects, modules) = (common_dir.join("objects"), git_dir.join("modules"));
-        [&branches, &logs, &modules, &objects.join("info")].into_iter().try_for_each(fs::create_dir_all)?;
+        let objects = common_dir.join("objects");
+        [&branches, &logs, &objects.join("info")].into_iter().try_for_each(fs::create_dir_all)?;
         // `git gc` removes an empty folder of branches, and git takes no file with this ending for a branch.
         for file in [git_dir.join("config.worktree"), branches.join("keep-this-folder.lock")] {
             match File::create_new(file) {
@@ -185,9 +186,10 @@ impl Worktree {
                 _ => {}
             }
         }
-        let pointers = ["commondir", "gitdir", "config.worktree"].map(|name| git_dir.join(name));
+        // `modules` is not made, or `git worktree remove` would take the worktree for one with submodules.
+        let pointers = ["commondir", "gitdir", "config.worktree", "modules"].map(|name| git_dir.join(name));
         // Where the agent runs below the root, Codex would not guard the worktree's own `.git` by itself.
-        let read_only = pointers.into_iter().chain([modules, objects.join("info"), self.root.join(".git")]).collect();
+        let read_only = pointers.into_iter().chain([objects.join("info"), self.root.join(".git")]).collect();
         Ok(CommitAccess { writable: vec![objects, branches, logs, git_dir.clone()], read_only })
     }
 }
