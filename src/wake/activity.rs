@@ -82,10 +82,12 @@ impl Tracker {
         let (rests_at, frozen_at) = (still_since + timings.rest, still_since + timings.stall.max(timings.rest));
         let (is_resting, is_busy) = (now >= rests_at, signal == Some(Signal::Busy));
         let table = view.recogniser().table();
-        // While its window is unfocused, a host may hide its cursor. Then only its title says that it is idle.
+        // While its window is unfocused, a host may hide its cursor. Then its title or its box says that it is idle.
         let is_hidden = view.operator().is_away()
             && table.is_some_and(|host| !host.idle_titles.is_empty() && !host.busy_titles.is_empty());
-        let is_empty = sight == Sight::Empty || sight.holds_line() || sight == Sight::Elsewhere && is_hidden;
+        let is_empty = sight == Sight::Empty
+            || sight.holds_line()
+            || sight == Sight::Elsewhere && (is_hidden || view.is_empty_unfocused());
         self.starts_until.take_if(|until| is_empty || now >= *until);
         let is_starting = self.starts_until.is_some() && (!is_resting || screen.text().trim().is_empty());
 

@@ -97,6 +97,7 @@ impl Operator {
             ink: self.ink.as_ref(),
             hint: &self.hint,
             unstyled: false,
+            unfocused: false,
         }
     }
 

@@ -189,6 +189,13 @@ impl View {
         host.prompt.look(&self.screen, Context { unstyled: self.unstyled, ..self.operator.context(line, &self.screen) })
     }
 
+    /// Whether an unfocused agent shows its empty box, but for the cursor. That tells its state, and allows no key.
+    pub fn is_empty_unfocused(&self) -> bool {
+        let context = Context { unstyled: self.unstyled, unfocused: true, ..self.operator.context(None, &self.screen) };
+        let is_empty = |host: &Host| host.prompt.look(&self.screen, context) == Sight::Empty;
+        self.operator.is_away() && self.screen.takes_focus_reports() && self.recogniser.table().is_some_and(is_empty)
+    }
+
     /// What the host says of its turn. `None` if it says nothing, or nothing that can be relied on.
     pub fn signal(&self) -> Option<Signal> {
         // Claude Code goes on saying `working` for as long as a background shell runs.

@@ -31,15 +31,20 @@ def receipt(lab: Lab, section: int) -> str:
     return str(next(one["state"] for one in report["sections"][0]["receipts"] if one["recipient"] == "worker"))
 
 
+def without_notes(output: str) -> str:
+    """A host that reads stdout and stderr from two pipes can put this note in the middle of a line."""
+    return re.sub(r'you are "worker" .*\n', "", output)
+
+
 def await_whole(lab: Lab, last: int, *bodies: str) -> None:
     until(lambda: receipt(lab, last) == "read", f"the receipt for §{last}", 0.3)
-    until(lambda: lab.model.has_read(bodies[-1].splitlines()[-1]), "the last line reaching the model")
-    got = "".join(lab.model.outputs)
+    until(lambda: bodies[-1].splitlines()[-1] in without_notes("".join(lab.model.outputs)), "the last line reaching the model")
+    got = without_notes("".join(lab.model.outputs))
     assert [line for body in bodies for line in body.splitlines() if line not in got] == []
 
 
 def run_the_continuation(output: str) -> Step | None:
-    command = re.search(r"^scratchpad pad read \S+ --from .*", output, re.M)
+    command = re.search(r"^scratchpad pad read \S+ --from .*", without_notes(output), re.M)
     return Run(command[0].strip()) if command else None
 
 

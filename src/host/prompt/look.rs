@@ -56,7 +56,7 @@ impl Layout {
         let row = pane.row(cursor.y);
         let caret_shows = match self.cursor {
             Caret::Any | Caret::Apart => true,
-            Caret::Visible => cursor.visible,
+            Caret::Visible => cursor.visible || context.unfocused,
             Caret::Drawn => row.get(cursor.x).is_none_or(is_inverse),
         };
         let border = right_border(row, cursor.x);

@@ -63,6 +63,8 @@ pub struct Context<'a> {
     pub hint: &'a [Cell],
     /// The agent was told to use no colours, so its hints look like text.
     pub unstyled: bool,
+    /// Its window is unfocused, so a hidden cursor tells nothing.
+    pub unfocused: bool,
 }
 
 impl Prompt {
