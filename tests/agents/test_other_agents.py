@@ -1,66 +1,43 @@
-"""Agents that are not built in, whose box repeats its mark on every row and whose spinner is below the box."""
-
-import threading
+"""Real agents that their table does not describe: one that has none, and one whose version has outgrown it."""
 
 import pytest
 
-from lab import Run, until
-from lab.copilot import Copilot
+from lab import Lab, until
 from lab.keys import ENTER, ESC
-from lab.opencode import Opencode
 
-#: For the box of a session. It has no busy signal.
-OPENCODE_TABLE = """
-[hosts.mine]
-commands = ["opencode"]
-prompt = { marks = ["  ┃"], column = 5, cursor = "visible", box = "band" }
+OUTDATED_TABLE = """
+[hosts.{}]
+prompt = {{ marks = ["no such mark"], column = 12 }}
 """
-#: As `probe` prints it, less the colour.
-COPILOT_TABLE = """
-[hosts.mine]
-commands = ["copilot"]
-prompt = { marks = ["┃ "], column = 2, cursor = "visible" }
-"""
-CASES = pytest.mark.parametrize(
-    ("agent", "table"),
-    [(Copilot(), ""), (Copilot(), COPILOT_TABLE), (Opencode(), OPENCODE_TABLE)],
-    ids=["copilot-learned", "copilot-table", "opencode-table"],
-)
 
 
-def in_a_session(lab, table):
-    lab.configure(table)
-    lab.model.on_nudge = lambda _read, _pad: []
-    terminal = lab.start(modern=True, showing=lab.host.ready)
+@pytest.mark.hosts("opencode")
+def test_a_start_screen_is_outlived_and_shell_mode_and_a_draft_are_held(lab: Lab) -> None:
+    lab.configure(OUTDATED_TABLE.format(lab.host.table) + "commands = []\n")
+    terminal = lab.start(showing=lab.host.ready)
     until(lambda: lab.relay()["agent"] != "working", "the start", 0.2)
     terminal.submit("hello there")
-    until(lambda: lab.model.prompts, "the first turn")
+    until(lambda: lab.relay()["learned_mark"], "the mark", 0.2)
+    terminal.press("!")
+    terminal.expect("Shell")
+    secret = lab.post_and_see_it_held()
+    terminal.press(ESC)
+    lab.await_read(secret)
+
     lab.await_prompt()
-    return terminal
-
-
-@CASES
-def test_a_draft_with_a_blank_last_row_is_kept(new_lab, agent, table):
-    lab = new_lab(agent)
-    terminal = in_a_session(lab, table)
     terminal.press("first line", "\n")
-    lab.post_and_see_it_held()
+    secret = lab.post_and_see_it_held()
     terminal.press(ENTER)
-    until(lambda: lab.model.nudges, "the nudge")
+    lab.await_read(secret)
     assert lab.model.typed == ["hello there", "first line"]
 
 
-@CASES
-def test_a_turn_and_the_dialog_that_ends_it_are_not_typed_at(new_lab, agent, table):
-    lab, finish = new_lab(agent, ask=True), threading.Event()
-    terminal = in_a_session(lab, table)
-    lab.model.script["go ahead"] = [Run("touch approved", gate=finish)]
-    terminal.submit("go ahead")
-    until(lambda: "go ahead" in lab.model.prompts, "the turn")
-    lab.post_and_see_it_held()
-    finish.set()
-    terminal.expect(agent.permission)
-    lab.post_and_see_it_held()
-    terminal.press(ESC)
-    until(lambda: lab.model.nudges, "the nudge")
-    assert not (lab.workdir / "approved").exists()
+@pytest.mark.hosts("copilot")
+def test_a_table_that_does_not_fit_is_told_after_the_trust_question_and_not_at_it(new_lab, host) -> None:
+    lab = new_lab(host, trusted=False)
+    lab.configure(OUTDATED_TABLE.format(host.table))
+    terminal = lab.start(showing=host.trust)
+    until(lambda: lab.relay()["agent"] == "waiting", "the question", 0.2)
+    assert lab.relay()["alerts"] == []
+    terminal.press(ENTER)
+    until(lambda: lab.relay()["alerts"] == ["table_misfit"], "the alert", 0.2)
