@@ -254,6 +254,17 @@ mod tests {
     }
 
     #[test]
+    fn what_is_typed_is_the_same_in_every_encoding() {
+        for input in
+            ["!é\x18\n\x7f\r", "\x1b[49:33;2u\x1b[200~é\x1b[201~\x1b[A\x1b[120;5u\x1b[13;2u\x1b[I\x1b[127u\x1b[13u"]
+        {
+            let mut keys = Keys::default();
+            keys.feed(input.as_bytes(), Instant::now(), |_| {});
+            assert_eq!(keys.take_typed(), "!é\x18\n\x7f\r".as_bytes(), "{input:?}");
+        }
+    }
+
+    #[test]
     fn a_lone_escape_becomes_a_key_but_a_paste_is_waited_for() {
         let (mut keys, start) = (Keys::default(), Instant::now());
         keys.feed(b"\x1b", start, |unit| panic!("{unit:?} too early"));

@@ -136,7 +136,7 @@ impl Learner {
         if let Some(field) = self.typing_in.take().filter(|_| line.is_message()) {
             let text = String::from_utf8_lossy(line.bytes());
             let words = text.split_whitespace().take(ECHOED_WORDS).map(Into::into).collect();
-            self.candidate = Some(Candidate::new(field, words));
+            (self.candidate, self.has_seen_field) = (Some(Candidate::new(field, words)), true);
         } else if let Some(candidate) = &mut self.candidate {
             // An Enter may have closed a question that took no text.
             candidate.is_fresh = true;
@@ -195,4 +195,21 @@ fn echoes(screen: &Screen, words: &[String]) -> bool {
     let (text, cursor) = (screen.text(), screen.cursor());
     let mut rows = text.lines().enumerate().filter(|(y, _)| *y != cursor.y);
     rows.any(|(_, row)| row.split_whitespace().collect::<Vec<_>>().windows(words.len()).any(|found| found == words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Instant;
+
+    #[test]
+    fn a_line_that_is_typed_before_the_first_frame_has_settled_teaches_too() {
+        let (mut learner, mut screen) = (Learner::default(), Screen::new(5, 40, Instant::now()));
+        screen.feed(b"\x1b[?2004hrepl> ", Instant::now());
+        learner.typed(b"true\r", &screen);
+        screen.feed(b"true\r\nrepl> ", Instant::now());
+        learner.observe(&screen, false);
+        learner.rested();
+        assert_eq!(learner.take_found().pop().unwrap().marks, ["repl> "]);
+    }
 }

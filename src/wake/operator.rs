@@ -151,3 +151,19 @@ impl Operator {
         Some(pressed + if unpainted { quiet.max(UNPAINTED) } else { quiet })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_another_key_submits_enter_only_adds_a_row() {
+        let (now, submit_key) = (Instant::now(), SubmitKey::try_from("ctrl-s".to_owned()).unwrap());
+        let (screen, mut operator) = (Screen::new(5, 20, now), Operator::default());
+        let seat = Seat { screen: &screen, has_box: true, is_box_empty: true, submit_key: Some(&submit_key) };
+        assert_eq!(operator.input(b"\r", &seat, now), (vec![Key::Text], b"\n".to_vec()));
+        assert!(operator.maybe_drafting());
+        operator.input(b"\x13", &seat, now);
+        assert!(!operator.maybe_drafting());
+    }
+}

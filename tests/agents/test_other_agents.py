@@ -12,7 +12,7 @@ prompt = {{ marks = ["no such mark"], column = 12 }}
 
 
 @pytest.mark.hosts("opencode")
-def test_a_start_screen_is_outlived_and_shell_mode_and_a_draft_are_held(lab: Lab) -> None:
+def test_a_start_screen_is_outlived_and_shell_mode_is_held(lab: Lab) -> None:
     lab.configure(OUTDATED_TABLE.format(lab.host.table) + "commands = []\n")
     terminal = lab.start(showing=lab.host.ready)
     until(lambda: lab.relay()["agent"] != "working", "the start", 0.2)
@@ -23,13 +23,7 @@ def test_a_start_screen_is_outlived_and_shell_mode_and_a_draft_are_held(lab: Lab
     secret = lab.post_and_see_it_held()
     terminal.press(ESC)
     lab.await_read(secret)
-
-    lab.await_prompt()
-    terminal.press("first line", "\n")
-    secret = lab.post_and_see_it_held()
-    terminal.press(ENTER)
-    lab.await_read(secret)
-    assert lab.model.typed == ["hello there", "first line"]
+    assert lab.model.typed == ["hello there"]
 
 
 @pytest.mark.hosts("copilot")
