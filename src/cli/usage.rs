@@ -17,7 +17,7 @@ pub fn explain(quick: Error) -> Error {
     let error = super::command().try_get_matches_from(&words).err().unwrap_or(quick);
     match error.kind() {
         ErrorKind::InvalidSubcommand => with_right_command(error, &words),
-        _ if error.use_stderr() => unknown_option(&words).unwrap_or(error),
+        _ if error.use_stderr() => unknown_option(&words).unwrap_or_else(|| with_quoting_tip(error)),
         _ => error,
     }
 }
@@ -37,6 +37,16 @@ fn unknown_option(words: &[OsString]) -> Option<Error> {
     let error = strict(super::command()).try_get_matches_from(masked).err()?;
     (error.kind() == ErrorKind::UnknownArgument && looks_like_option(&error.get(ContextKind::InvalidArg)?.to_string()))
         .then_some(error)
+}
+
+/// A word too many is most often a text that lacks its quotes.
+fn with_quoting_tip(mut error: Error) -> Error {
+    let is_word = error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'));
+    if error.kind() == ErrorKind::UnknownArgument && is_word && error.get(ContextKind::Suggested).is_none() {
+        let tip = "if it is part of a text, put all of that text in quotes";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 /// Clap suggests only the commands beside the mistyped one. The right one is often a level up or down.

@@ -1,4 +1,4 @@
-//! Which pad the operator means, and who is on it.
+//! The operator among the other names: which pad they mean, and who is on it.
 
 use std::collections::BTreeSet;
 
@@ -47,6 +47,18 @@ impl Choice {
 }
 
 impl Ops {
+    /// Nobody is woken by a post under their own name, so the operator cannot share one with an agent.
+    pub fn name_operator(&self, name: &Author) -> Result<()> {
+        if published(&self.store)
+            .iter()
+            .flat_map(|(_, status)| &status.memberships)
+            .any(|it| it.author == name.as_str())
+        {
+            return Err(Code::InvalidInput.error(format!("a running agent goes by \"{name}\"; choose another name")));
+        }
+        self.store.name_operator(name)
+    }
+
     /// The one pad that fits `address`, and its addressees by the names that they have there.
     ///
     /// The team's pad goes first, then those on which relays listen, then the rest of the store.

@@ -120,7 +120,7 @@ impl Draft {
     pub fn check_standing(&self, head: &Head, pad: &Outline) -> Result<()> {
         let author = &head.author;
         if head.kind == Kind::Message && pad.turn_holder() == Some(author) && !head.by_operator {
-            return Err(not_your_turn(head));
+            return Err(not_your_turn(head, pad));
         }
         let Some(n) = head.task.filter(|_| !self.task_open) else { return Ok(()) };
         let Some(task) = pad.task(n) else {
@@ -149,9 +149,12 @@ impl Draft {
 }
 
 /// Names the post that needs no turn and comes closest to `head`.
-fn not_your_turn(head: &Head) -> Error {
+fn not_your_turn(head: &Head, pad: &Outline) -> Error {
     let instead = match head.task {
         Some(n) => format!("To report on T{n}, add --status"),
+        None if head.to.iter().any(|name| pad.is_operator(name, &Author::operator())) => {
+            "Wait for that, or if you own a task, report on it with --task N --status".into()
+        }
         None if head.to.is_empty() => "To hand out work, open a task with --task-open --to NAME".into(),
         None => format!("To give {} work now, open a task: add --task-open", join(&head.to, ", ")),
     };

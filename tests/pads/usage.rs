@@ -16,6 +16,7 @@ fn a_mistyped_word_is_named_with_the_right_one() {
         ("say --too a hello", "'--too'", "'--to'"),
         ("ask a --timout 1s hello", "'--timout'", "'--timeout'"),
         ("exec --detahc -- claude", "'--detahc'", "'--detach'"),
+        ("say add csv", "'csv'", "in quotes"),
         ("attach api", "'attach'", "`scratchpad relay attach`"),
         ("--json post default-a", "'post'", "`scratchpad pad post`"),
         ("wait", "'wait'", "`scratchpad relay wait` or `scratchpad pad wait`"),
@@ -35,6 +36,7 @@ fn a_second_message_is_refused_with_the_way_that_needs_no_turn() {
     home.try_post(&pad, "lead", "--to w2").fails("To give w2 work now, open a task: add --task-open");
     home.post(&pad, "lead", "--to w2 --task-open");
     home.try_post(&pad, "lead", "--task 1").fails("To report on T1, add --status");
+    home.try_post(&pad, "lead", "--to operator").fails("Wait for that");
 }
 
 #[test]

@@ -22,6 +22,21 @@ fn say_goes_to_the_pad_that_has_relays_and_tells_who_will_hear() {
     scene.home.sh("scratchpad relay hold api").ok();
     let said = scene.home.sh("scratchpad say --to api stop").ok();
     assert_has(&said, "will hear it: nobody for now\nheld: me (paused by `relay hold`");
+    assert_has(&scene.home.sh("scratchpad operator me").exits(1), "a running agent");
+}
+
+#[test]
+fn in_a_teams_folder_say_goes_to_its_pad() {
+    let scene = Scene::new(Layout::Codex).detach("");
+    let member = Agent::new(&scene.home, "fake", Layout::Codex);
+    let team =
+        format!("[pad]\ntitle = 'Shop'\n[[agent]]\nname = 'builder'\ncommand = ['sh', '-c', \"exec {member}\"]\n");
+    scene.home.write("shop/team.toml", team);
+    scene.home.write("shop/src/main.c", "");
+    scene.home.sh("cd shop && scratchpad up").ok();
+    assert_has(&scene.home.sh("scratchpad say hello").exits(1), "several pads fit");
+    assert_has(&scene.home.sh("cd shop/src && scratchpad say hello").ok(), "will hear it: builder\n");
+    assert_has(&scene.home.sh("cd shop && scratchpad say --to me hello").ok(), &format!("ref: {}", scene.pad));
 }
 
 #[test]
@@ -51,8 +66,9 @@ fn ask_starts_a_dormant_helper_and_a_broadcast_does_not() {
 
 #[test]
 fn ask_says_what_holds_the_answer_up_and_ends_when_none_can_come() {
-    let ends: [(fn(&Scene), &str); 3] = [
-        (|scene| drop(scene.agent.send([Exit(7)])), "exited: code 7"),
+    type End = fn(&Scene);
+    let ends: [(End, &str); 3] = [
+        (|scene| _ = scene.agent.send([Exit(7)]), "exited: code 7"),
         (|scene| process::signal(scene.relay_pid(), SIGKILL), "its relay was killed"),
         (|scene| scene.agent.tell([Write("\x1b]7501;state=working\x07\x1b]7501;state=error\x07".into())]), "failed"),
     ];

@@ -126,8 +126,9 @@ fn a_limit_shows_in_the_status_the_notice_and_the_senders_receipt_until_a_releas
         json!([{ "recipient": "me", "state": "held", "reason": until, "agent": "limited" }])
     );
     scene.await_hold(&until);
+    assert_has(&scene.home.sh("scratchpad ask me 'There?'").exits(1), &format!("me cannot answer now: {until}"));
     scene.home.sh("scratchpad relay release api").ok();
-    scene.await_status("the read", |relay| relay["watching"][0]["since"] == 4 && relay["agent"] == "at_prompt");
+    scene.await_status("the read", |relay| relay["watching"][0]["since"] == 5 && relay["agent"] == "at_prompt");
 }
 
 #[test]

@@ -88,7 +88,11 @@ const FILES: Entries = &[
         "Timings, the loop brake, notify_command and host tables.",
         &["exec", "probe", "up"],
     ),
-    ("~/.local/state/scratchpad/", "Launch records of named agents, each team's pad, and the journal.", &["exec", "up", "status"]),
+    (
+        "~/.local/state/scratchpad/",
+        "Launch records of named agents, each team's pad, and the journal.",
+        &["exec", "up", "status"],
+    ),
 ];
 
 pub struct Page {

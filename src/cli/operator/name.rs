@@ -18,10 +18,10 @@ pub struct Operator {
 
 impl Operator {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let store = global.store()?;
+        let ops = global.ops()?;
         let name: Author = match &self.name {
-            Some(name) => name.trim().parse().and_then(|name| store.name_operator(&name).map(|()| name))?,
-            None => store.operator().clone(),
+            Some(name) => name.trim().parse().and_then(|name| ops.name_operator(&name).map(|()| name))?,
+            None => ops.store().operator().clone(),
         };
         global.output().print(&serde_json::json!({ "operator": name }), |text| text.line(&name))?;
         Ok(ExitCode::SUCCESS)
