@@ -40,7 +40,8 @@ struct Gist {
     hold: Option<Hold>,
     is_pending: bool,
     alerts: usize,
-    is_trusted: bool,
+    /// How many layouts of a prompt are trusted.
+    layouts: usize,
     in_turn: bool,
 }
 
@@ -129,10 +130,13 @@ impl Session {
             Event::Hook(HookEvent::ToolFinished) => self.offer_to_hook(now),
             Event::Hook(HookEvent::TurnEnded) => self.view.hook_ended_turn(now),
             Event::Hook(HookEvent::Prompted) => self.tracker.line_submitted(now),
-            Event::Hook(HookEvent::Working) => self.view.hook_told("working", now),
+            Event::Hook(HookEvent::Working) => {
+                self.told_outcome = None;
+                self.view.hook_told("working", now);
+            }
             Event::Hook(HookEvent::Blocked) => self.view.hook_told("blocked", now),
             Event::Hook(HookEvent::Idle(outcome)) => {
-                self.told_outcome = outcome;
+                self.told_outcome = outcome.or(self.told_outcome);
                 self.view.hook_told("idle", now);
             }
             Event::Hook(HookEvent::ConversationStarted) => {
@@ -219,6 +223,11 @@ impl Session {
 
     pub fn learned(&self) -> Option<&Prompt> {
         self.view.recogniser().learned()
+    }
+
+    /// The prompt that the agent draws, if its table does not fit that.
+    pub fn misfit(&self) -> Option<&Prompt> {
+        self.view.recogniser().misfit()
     }
 
     pub fn needs_brief(&self) -> bool {
@@ -464,7 +473,7 @@ impl Session {
         self.write(typed);
         self.pass_input_on(now);
         match by_typing {
-            Answer::Staged => self.view.forget_draft(),
+            Answer::Staged => self.view.line_staged(),
             Answer::Submitted => {
                 self.view.line_submitted();
                 self.tracker.line_submitted(now);
@@ -519,6 +528,7 @@ impl Session {
         let (situation, before) = (self.situation(), self.actions.len());
         self.actions.extend(self.scheduler.notices(&situation).into_iter().map(Action::Post));
         let (scheduler, timings) = (&self.scheduler, &self.policy.timings);
+        self.watchdog.set_misfit(self.view.recogniser().misfit().is_some());
         let alerts = self.watchdog.update(scheduler, &situation, timings);
         self.actions.extend(alerts.into_iter().map(|alert| Action::Publish(proto::Event::Alerted(alert))));
         self.actions.len() > before
@@ -567,7 +577,7 @@ impl Session {
             hold: self.scheduler.hold().or((self.view.process() == Process::Stopped).then_some(Hold::Stopped)),
             is_pending: self.scheduler.is_pending(),
             alerts: self.watchdog.raised().len(),
-            is_trusted: self.host().is_some(),
+            layouts: self.host().map_or(0, |host| host.prompt.layouts().len()),
             in_turn: self.is_mid_turn(),
         };
         let (before, since) = self.gist;

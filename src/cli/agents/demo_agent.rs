@@ -7,22 +7,28 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-pub const HOST_TABLE: &str = "[hosts.demo]\nprompt = { marks = ['demo>'], column = 6 }\n";
-pub const NAMES: [&str; 2] = ["frontend", "backend"];
-/// They take turns, starting with the first name.
-const SCRIPT: [(&str, &str); 4] = [
-    ("Paging?", "Does GET /orders page by cursor or by offset?"),
-    ("By cursor", "Pass ?after=<cursor>. The reply's `next` is the cursor of the following page."),
-    ("Expiry?", "Do cursors expire? I would like to keep one in the URL."),
-    ("After an hour", "You get 410 Gone then. Start again from the first page."),
-];
+pub const HOST_TABLE: &str = "[hosts.demo]\nprompt = { marks = ['demo>'], column = 6 }\npaste_limit = 500\n";
 /// The last line of the story.
-pub const THE_END: &str = "has its answer";
+pub const THE_END: &str = "CSV export is in.";
+
+pub const REQUEST: &str = "Add CSV export";
+const JOB: &str = "Write the orders as CSV.";
+const HALF: &str = "The header row is done.";
+const WHOLE: &str = "All rows are written.";
+
+/// What an agent has just been shown, the options and the text of its post, and how the story puts that.
+const SCRIPT: [(&str, &str, &str, &str); 4] = [
+    (REQUEST, "--task-open --to helper --title Export", JOB, "opens T1 for helper"),
+    (JOB, "--task 1 --status wip", HALF, "sets wip, and ends its turn too early"),
+    (PRODDED, "--task 1 --status done", WHOLE, "carries on, and closes T1"),
+    (WHOLE, "--to operator --title Done", THE_END, "tells you"),
+];
+const PRODDED: &str = "has rested on T1 for 2 s, and is prodded";
 
 #[derive(clap::Args)]
 pub struct DemoAgent {
-    /// 0 or 1
-    role: usize,
+    /// lead or helper
+    name: String,
     /// Where to tell the demo what happens
     story: PathBuf,
 }
@@ -34,19 +40,21 @@ impl DemoAgent {
 
     fn converse(&self) -> io::Result<()> {
         let (_raw, mut story) = (RawMode::enter()?, File::options().append(true).open(&self.story)?);
-        let (me, other) = (NAMES[self.role % 2], NAMES[1 - self.role % 2]);
-        let mut script = SCRIPT.iter().skip(self.role % 2).step_by(2);
-        let mut tell = |what: String| story.write_all(format!("{me:<9} {what}\n").as_bytes());
+        let mut tell = |what: String| story.write_all(format!("{:<7} {what}\n", self.name).as_bytes());
+        if self.name == "helper" {
+            tell("is started for its task".into())?;
+        }
         loop {
             let prompt = read_prompt()?;
-            tell(format!("is nudged  {prompt}"))?;
             let command = prompt.split_once("run: scratchpad ").map(|(_, command)| command.trim_end_matches('\''));
-            let read: Vec<_> = command.ok_or_else(|| io::Error::other("that was no nudge"))?.split(' ').collect();
-            let sections = scratchpad(&read)?;
-            tell(format!("reads      {}", sections.lines().last().unwrap_or_default()))?;
-            let Some((title, body)) = script.next() else { return tell(THE_END.into()) };
-            tell(format!("posts      {body}\n"))?;
-            scratchpad(&["pad", "post", read[2], "--as", me, "--to", other, "--title", title, body])?;
+            let look: Vec<_> = command.ok_or_else(|| io::Error::other("that was no wake"))?.split(' ').collect();
+            let shown = scratchpad(&look)?;
+            let news = if look[1] == "read" { shown.lines().last().unwrap_or_default() } else { PRODDED };
+            tell(if news == PRODDED { news.into() } else { format!("is nudged, and reads: {news}") })?;
+            if let Some((_, options, text, told)) = SCRIPT.iter().find(|(cue, ..)| *cue == news) {
+                scratchpad(&[vec!["pad", "post", look[2], text], options.split(' ').collect()].concat())?;
+                tell(format!("{told}: {text}"))?;
+            }
         }
     }
 }
@@ -66,7 +74,11 @@ fn read_prompt() -> io::Result<String> {
 }
 
 fn scratchpad(arguments: &[&str]) -> io::Result<String> {
-    let output = Command::new(std::env::current_exe()?).args(arguments).output()?;
+    output_of(Command::new(std::env::current_exe()?).args(arguments))
+}
+
+pub fn output_of(command: &mut Command) -> io::Result<String> {
+    let output = command.output()?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into()),
         false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned())),
