@@ -1,6 +1,6 @@
 //! Runs each example of each command, as typed, in a home that has what the examples mention.
 
-use crate::support::process::{await_end, is_running};
+use crate::support::process::is_running;
 use crate::support::{Agent, Do, Home, Layout, Terminal, until};
 
 const PAD: &str = "<!-- scratchpad v2; created: 2020-01-01T00:00:00Z; opener: pm -->
@@ -110,7 +110,7 @@ fn run(example: &str) -> Result<(), String> {
     if !example.contains(" - ") {
         terminal.press("y\n");
     }
-    await_end(terminal.pid());
+    until(example, || terminal.output(), |_| !is_running(terminal.pid()));
     if terminal.finish().success() { Ok(()) } else { Err(terminal.output()) }
 }
 
