@@ -75,6 +75,9 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
         home.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {agent} \"$@\"\n"));
     }
     home.sh("chmod +x bin/c* bin/gemini bin/my-agent").ok();
+    if example.starts_with("scratchpad up") {
+        home.sh("for host in claude codex gemini; do scratchpad setup $host; done").ok();
+    }
     if example.starts_with("scratchpad relay") {
         home.sh("scratchpad exec --detach --name api -- codex").ok();
     }
@@ -97,7 +100,9 @@ fn run(example: &str) -> Result<(), String> {
     let home = Home::new();
     let _agents = furnish(&home, example);
     home.export("BROWSER", "true");
-    let terminal = Terminal::run(&home, example);
+    // Only an agent can ask that.
+    let as_agent = if example == "scratchpad whoami" { "scratchpad exec -- " } else { "" };
+    let terminal = Terminal::run(&home, &format!("{as_agent}{example}"));
     if example.contains("--stdio") {
         terminal.press(INITIALIZE.replace('\n', "") + "\n");
     }
