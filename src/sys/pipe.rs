@@ -43,6 +43,10 @@ pub struct PacedStdout {
 impl Write for PacedStdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if let Some((last, others)) = bytes.split_last() {
+            if self.last.is_none() {
+                // A host that merges two pipes would otherwise put our remarks in the middle of a section.
+                reader_left_early(io::stderr().as_fd());
+            }
             io::stdout().write_all(self.last.replace(*last).as_slice())?;
             io::stdout().write_all(others)?;
         }

@@ -8,6 +8,8 @@ from .model import Model, Run, Say, Step
 from .team import SECTION
 
 READ = re.compile(r"scratchpad notification 'new activity — run: (scratchpad pad read \S+ --since \d+)'")
+#: A read says this on stderr, and Codex merges that with stdout in the order in which it gets to each.
+REMARK = re.compile(r'you are "\S+" in this pad.*\n')
 
 
 def texts_in(value: object) -> Iterator[str]:
@@ -72,7 +74,7 @@ class Knowledge:
 
 class Members(Model):
     def answer(self, conversation: object, record: Callable[[], None]) -> Step:
-        known = Knowledge("\n".join(texts_in(conversation)))
+        known = Knowledge(REMARK.sub("", "\n".join(texts_in(conversation))))
         self.requests.append(known.text)
         # A nudge quotes its read, and does not count as having run it.
         ran = READ.sub("", known.text)
