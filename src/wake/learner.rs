@@ -74,6 +74,11 @@ impl Learner {
         }
     }
 
+    /// The field that shows is a trusted prompt. If it has followed another, that one only took an answer.
+    pub fn prompt_shows(&mut self) {
+        self.candidate.take_if(|it| self.shown.as_ref().is_some_and(|shown| shown.layout != it.field.layout));
+    }
+
     /// The agent ran a pad command.
     pub fn reported(&mut self) {
         let Some(candidate) = &mut self.candidate else { return };
@@ -171,7 +176,7 @@ impl Learner {
 
     fn has_come_back(&self, before: &Field, now: &Field) -> bool {
         let (old, new) = (&before.layout, &now.layout);
-        if self.modes.contains(old) {
+        if self.modes.contains(old) || self.has_found && now.is_in_dialog {
             false
         } else if old == new {
             // An answer of the agent's may end in a question too. Two in a row are a form.

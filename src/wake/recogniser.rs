@@ -76,6 +76,9 @@ impl Recogniser {
             self.fit = Fit::AtStart;
         }
         self.learner.observe(screen, Signal::on(screen, self.table()) == Some(Signal::Busy));
+        if self.trusted().is_some_and(|host| host.prompt.is_empty_on(screen)) {
+            self.learner.prompt_shows();
+        }
     }
 
     /// The screen has come to rest since the last key.

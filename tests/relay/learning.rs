@@ -121,6 +121,17 @@ fn a_field_that_only_took_an_answer_is_not_trusted_when_it_returns() {
     scene.agent.tell([Open(Overlay::SubAgent)]);
     scene.post();
     scene.expect_held("not on screen");
+
+    // Nor when its answer shows in the transcript, and the same turn asks again.
+    scene.home.sh("scratchpad relay hold api").ok();
+    scene.agent.tell([AfterEnter(vec![Say("you said: second answer".into())])]);
+    submit(&scene, "second answer");
+    scene.await_status("the prompt", |relay| relay["agent"] == "at_prompt");
+    scene.agent.tell([Open(Overlay::SubAgent)]);
+    scene.await_status("the question", |relay| relay["agent"] == "waiting");
+    scene.home.sh("scratchpad relay release api").ok();
+    scene.await_hold("not on screen");
+    assert_eq!(scene.status()["learned_mark"], "agent> ");
 }
 
 #[test]
