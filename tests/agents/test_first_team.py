@@ -22,7 +22,7 @@ def answer_trust_dialogs(lab: Lab) -> None:
     answers = {HOSTS["claude"].trust: [DOWN, ENTER], HOSTS["codex"].trust: [ENTER], "Trust all": [DOWN, ENTER]}
     for name in (relay["name"] for relay in lab.relays() if relay["agent"] == "waiting"):
         screen = lab.scratchpad("relay", "screen", name)
-        for dialog in (dialog for dialog in answers if re.search(dialog, screen)):
+        if dialog := next((dialog for dialog in answers if re.search(dialog, screen)), None):
             terminal = lab.open(["scratchpad", "relay", "attach", name])
             terminal.expect(dialog)
             terminal.press(*answers[dialog])

@@ -1,6 +1,6 @@
 //! Runs each example of each command, as typed, in a home that has what the examples mention.
 
-use crate::support::process::{await_end, is_running};
+use crate::support::process::is_running;
 use crate::support::{Agent, Do, Home, Layout, Terminal, until};
 
 const PAD: &str = "<!-- scratchpad v2; created: 2020-01-01T00:00:00Z; opener: pm -->
@@ -75,6 +75,9 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
         home.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {agent} \"$@\"\n"));
     }
     home.sh("chmod +x bin/c* bin/gemini bin/my-agent").ok();
+    if example.starts_with("scratchpad up") {
+        home.sh("for host in claude codex gemini; do scratchpad setup $host; done").ok();
+    }
     if example.starts_with("scratchpad relay") {
         home.sh("scratchpad exec --detach --name api -- codex").ok();
     }
@@ -97,7 +100,9 @@ fn run(example: &str) -> Result<(), String> {
     let home = Home::new();
     let _agents = furnish(&home, example);
     home.export("BROWSER", "true");
-    let terminal = Terminal::run(&home, example);
+    // Only an agent can ask that.
+    let as_agent = if example == "scratchpad whoami" { "scratchpad exec -- " } else { "" };
+    let terminal = Terminal::run(&home, &format!("{as_agent}{example}"));
     if example.contains("--stdio") {
         terminal.press(INITIALIZE.replace('\n', "") + "\n");
     }
@@ -110,7 +115,7 @@ fn run(example: &str) -> Result<(), String> {
     if !example.contains(" - ") {
         terminal.press("y\n");
     }
-    await_end(terminal.pid());
+    until(example, || terminal.output(), |_| !is_running(terminal.pid()));
     if terminal.finish().success() { Ok(()) } else { Err(terminal.output()) }
 }
 
