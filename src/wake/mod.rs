@@ -18,6 +18,7 @@ mod scheduler;
 mod session;
 mod standstill;
 mod status_query;
+mod tally;
 mod typed_line;
 mod view;
 mod watchdog;

@@ -1,12 +1,13 @@
 //! The machine that a relay drives: events and the time go in; actions, a deadline and a snapshot come out.
 
 use super::activity::{Activity, Tracker, TurnChange};
-use super::channel::{Answer, Hook, Native, Surroundings, Typing};
+use super::channel::{Answer, Channels, Surroundings};
 use super::keyboard::{Input, Keyboard};
 use super::pointer::Pointer;
 use super::recall::Recall;
 use super::scheduler::{Scheduler, Situation};
 use super::status_query::StatusQuery;
+use super::tally::Tally;
 use super::view::{Process, View};
 use super::watchdog::Watchdog;
 use super::{Action, Event, Outset, Policy, Pty, Viewer};
@@ -23,15 +24,6 @@ use std::time::{Duration, Instant};
 
 /// Output alone makes the session decide at most this often, so that a flood pays only for being parsed.
 const DECIDE_EVERY: Duration = Duration::from_millis(20);
-
-/// What has happened so far.
-#[derive(Default)]
-struct Tally {
-    nudges: u64,
-    prods: u64,
-    restarts: u32,
-    last_nudge: Option<LastNudge>,
-}
 
 /// The part of a snapshot that can change with time or output alone.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,9 +42,7 @@ pub struct Session {
     view: View,
     tracker: Tracker,
     scheduler: Scheduler,
-    typing: Typing,
-    native: Native,
-    hook: Hook,
+    channels: Channels,
     watchdog: Watchdog,
     recall: Recall,
     status_query: StatusQuery,
@@ -82,12 +72,10 @@ impl Session {
     pub fn new(outset: Outset, policy: Policy, unix_time: u64, now: Instant) -> Self {
         Self {
             policy,
-            typing: Typing::new(outset.is_rehearsal),
+            channels: Channels::new(outset.is_rehearsal),
             view: View::new(outset, now),
             tracker: Tracker::new(now),
             scheduler: Scheduler::new(policy),
-            native: Native::default(),
-            hook: Hook::default(),
             watchdog: Watchdog::default(),
             recall: Recall::default(),
             status_query: StatusQuery::default(),
@@ -122,7 +110,7 @@ impl Session {
             Event::Used(pad, shown) => {
                 self.view.agent_reported(now);
                 let delivered = self.scheduler.shown(&pad, &shown, now);
-                self.count(delivered, self.line_out(), Evidence::Read, now);
+                self.count(delivered, self.channels.line_out(), Evidence::Read, now);
                 self.follow(pad);
             }
             Event::Left(pad) => self.leave(pad),
@@ -146,9 +134,9 @@ impl Session {
             Event::Briefed => self.recall.briefed(),
             Event::NeedsBrief => self.recall.forgot(),
             Event::Heard => self.watchdog.heard(now),
-            Event::Channel(opening) => self.native.open(opening),
-            Event::ChannelRefused => self.native.refused(),
-            Event::ScreenShared => self.native.screen_was_shared(),
+            Event::Channel(opening) => self.channels.native_mut().open(opening),
+            Event::ChannelRefused => self.channels.native_mut().refused(),
+            Event::ScreenShared => self.channels.native_mut().screen_was_shared(),
             Event::Paused => self.scheduler.pause(),
             Event::Released => {
                 self.scheduler.release(now);
@@ -196,19 +184,15 @@ impl Session {
             failure: if let Some(Cause::Failed(failure)) = trouble { Some(failure) } else { None },
             exit: situation.exit.filter(|_| gist.state.0 == AgentState::Exited),
             host: recogniser.table().map(|host| host.name.clone()),
-            native_channel: self.native.is_open(),
+            native_channel: self.channels.native().is_open(),
             learned_mark: recogniser.learned().map(Prompt::mark),
-            nudges: self.tally.nudges,
-            prods: self.tally.prods,
-            restarts: self.tally.restarts,
-            last_nudge: self.tally.last_nudge.clone(),
             on_demand: self.policy.on_demand.is_some(),
             hold: gist.hold,
             brake_limit: self.policy.budget.limit,
             wake_pending: gist.is_pending,
             alerts: self.watchdog.raised().into(),
             memberships: self.scheduler.memberships(&situation),
-            ..Status::default()
+            ..self.tally.status()
         }
     }
 
@@ -242,7 +226,7 @@ impl Session {
     /// Whether the next look may type. Then the session must first be given all output and input that has arrived.
     pub fn may_type(&self, now: Instant) -> bool {
         let is_due = self.deadline().is_some_and(|deadline| deadline <= now);
-        self.typing.is_active() || self.scheduler.is_pending() || is_due
+        self.channels.typing().is_active() || self.scheduler.is_pending() || is_due
     }
 
     /// How much of the operator's input is kept back.
@@ -282,12 +266,12 @@ impl Session {
         }
         self.has_bytes = true;
         let input = Input { bytes: bytes.into(), has_key: !keys.is_empty(), starts_unit: was_between_units };
-        self.keyboard.push(input, &mut self.typing, &self.view, now);
+        self.keyboard.push(input, self.channels.typing_mut(), &self.view, now);
         self.pass_input_on(now);
     }
 
     fn pass_input_on(&mut self, now: Instant) {
-        while let Some(bytes) = self.keyboard.pop(&mut self.typing, &self.view, now) {
+        while let Some(bytes) = self.keyboard.pop(self.channels.typing_mut(), &self.view, now) {
             self.write(bytes);
         }
     }
@@ -333,9 +317,7 @@ impl Session {
 
     fn offer_to_hook(&mut self, now: Instant) {
         let unread = self.scheduler.unread();
-        // A woken model that runs another tool first has the pointer already.
-        let is_new = !unread.is_empty() && self.native.line().is_none();
-        if is_new && self.hook.offer(&Pointer::Unread(unread.clone()), now) == Answer::Sent {
+        if !unread.is_empty() && self.channels.offer_to_hook(&Pointer::Unread(unread.clone()), now) {
             self.scheduler.sent_by_hook(&unread);
             self.actions.extend([Action::AnswerHook(unread), Action::Publish(proto::Event::Nudged(Channel::Hook))]);
         }
@@ -358,16 +340,16 @@ impl Session {
     fn restarted(&mut self, now: Instant) {
         self.begin_run(now);
         self.watchdog.agent_restarted();
-        self.tally.restarts += 1;
+        self.tally.restarted();
         self.actions.push_back(Action::Publish(proto::Event::Restarted));
     }
 
     fn begin_run(&mut self, now: Instant) {
         self.view.agent_restarted(now);
         self.scheduler.agent_restarted(self.tracker.in_turn(), now);
-        (self.tracker, self.typing, self.awaits_outcome) = (Tracker::new(now), Typing::new(false), false);
+        (self.tracker, self.awaits_outcome) = (Tracker::new(now), false);
         self.keyboard = Keyboard::default();
-        self.native.agent_restarted();
+        self.channels.agent_restarted();
         self.recall = Recall::default();
     }
 
@@ -386,7 +368,7 @@ impl Session {
 
     fn look(&mut self, pty: &dyn Pty, unix_time: u64, now: Instant) {
         let is_due = self.deadline().is_some_and(|deadline| now >= deadline);
-        let is_urgent = self.typing.is_under_way() || self.view.signal() != self.tracker.signal();
+        let is_urgent = self.channels.typing().is_under_way() || self.view.signal() != self.tracker.signal();
         let throttled_until = self.decided.0 + DECIDE_EVERY;
         if is_due || self.has_bytes && (is_urgent || now >= throttled_until) {
             self.decide(pty, unix_time, now);
@@ -414,8 +396,7 @@ impl Session {
         let deadlines = [
             self.tracker.deadline(),
             self.scheduler.deadline(),
-            self.typing.deadline().filter(|_| self.is_running()),
-            self.native.deadline().filter(|_| self.is_running()),
+            self.channels.deadline().filter(|_| self.is_running()),
             self.watchdog.deadline(),
             self.sleep_at(),
             self.status_query.deadline().filter(|due| *due > now),
@@ -424,7 +405,7 @@ impl Session {
     }
 
     fn track_turn(&mut self, now: Instant) {
-        match self.tracker.update(&self.view, self.typing.line(), &self.policy.timings, now) {
+        match self.tracker.update(&self.view, self.channels.typing().line(), &self.policy.timings, now) {
             Some(TurnChange::Began) => {
                 self.scheduler.turn_began(now);
                 self.actions.push_back(Action::FindConversation);
@@ -461,27 +442,20 @@ impl Session {
     fn deliver(&mut self, pty: &dyn Pty, now: Instant) -> bool {
         let offer = self.scheduler.offer(&self.situation());
         if !self.scheduler.is_out_by(Channel::Native) {
-            self.native.finish(false);
+            self.channels.native_mut().finish(false);
         }
-        let line = self.line_out();
+        let line = self.channels.line_out();
         let surroundings = Surroundings { view: &self.view, pty, timings: &self.policy.timings, now };
-        let is_typings = self.typing.has_the_wake() && self.native.line().is_none();
-        let by_native = self.native.step(offer.as_ref().filter(|_| !is_typings), &self.tracker, &surroundings);
-        // With no offer, typing still has to take its line back.
-        let by_typing = self.typing.step(offer.as_ref().filter(|_| by_native.is_none()), &surroundings);
-        let typed = self.typing.take_output();
+        let (channel, answer) = self.channels.step(offer.as_ref(), &self.tracker, &surroundings);
+        let typed = self.channels.typing_mut().take_output();
         self.write(typed);
         self.pass_input_on(now);
-        match by_typing {
-            Answer::Staged => self.view.line_staged(),
-            Answer::Submitted => {
-                self.view.line_submitted();
-                self.tracker.line_submitted(now);
-            }
-            Answer::Failed => self.native.typing_failed(),
-            _ => {}
+        if answer == Answer::Staged {
+            self.view.line_staged();
+        } else if (channel, answer) == (Channel::Typing, Answer::Submitted) {
+            self.view.line_submitted();
+            self.tracker.line_submitted(now);
         }
-        let (channel, answer) = by_native.map_or((Channel::Typing, by_typing), |answer| (Channel::Native, answer));
         let answer = match (answer, self.tracker.activity()) {
             // The host's word is not the reason to give while its screen shows that it waits for a person.
             (Answer::Held(Hold::Busy), Activity::Waiting(WaitingAt::UnknownScreen)) => Answer::Held(Hold::NoPrompt),
@@ -489,14 +463,8 @@ impl Session {
         };
         let delivered = self.scheduler.answered(offer, channel, answer, now);
         self.count(delivered, line, Evidence::BoxEmptied, now);
-        self.actions.extend(self.native.take_action());
+        self.actions.extend(self.channels.native_mut().take_action());
         !matches!(answer, Answer::Quiet | Answer::Held(_))
-    }
-
-    /// The line that is on its way, and its channel.
-    fn line_out(&self) -> Option<(String, Channel)> {
-        let native = self.native.line().map(|line| (line, Channel::Native));
-        native.or(self.typing.line().map(|line| (line, Channel::Typing))).map(|(line, channel)| (line.into(), channel))
     }
 
     fn count(
@@ -507,19 +475,10 @@ impl Session {
         now: Instant,
     ) {
         let (Some(pointer), Some((line, channel))) = (delivered, line) else { return };
-        self.native.finish(true);
+        self.channels.native_mut().finish(true);
         self.recall.woken();
-        let kind = if let Pointer::Unread(_) = pointer { "nudge" } else { "prod" };
-        tracing::info!("{kind} confirmed");
-        let event = if let Pointer::Unread(_) = pointer {
-            let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
-            (self.tally.nudges, self.tally.last_nudge) =
-                (self.tally.nudges + 1, Some(LastNudge { line, ts, channel, confirmed_by }));
-            proto::Event::Nudged(channel)
-        } else {
-            self.tally.prods += 1;
-            proto::Event::Prodded(channel)
-        };
+        let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
+        let event = self.tally.delivered(&pointer, LastNudge { line, ts, channel, confirmed_by });
         self.actions.push_back(Action::Publish(event));
     }
 
@@ -548,7 +507,7 @@ impl Session {
             is_attended: self.viewer != Viewer::Nobody,
             attended_at: self.attended_at,
             awaits_outcome: self.awaits_outcome || has_died,
-            has_native_channel: self.native.is_usable(self.decided.0),
+            has_native_channel: self.channels.native().is_usable(self.decided.0),
             exit: if let Process::Exited(exit) = process { Some(exit) } else { None },
             is_dormant: process == Process::Dormant,
             unix_time: self.decided.1,

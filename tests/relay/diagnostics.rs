@@ -37,7 +37,7 @@ fn relay_shows_the_last_nudge_and_each_pad() {
     let (pid, pad) = (scene.terminal().pid(), &scene.pad);
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, &format!("▸ pid {pid} {} name api socket ~/.scratchpad/relays/{pid}-", scene.agent));
-    assert_has(&words, &format!("ago: {}", nudge(pad, 1)));
+    assert_has(&words, &format!("ago by typing: {}", nudge(pad, 1)));
     assert_has(&words, &format!("watching {pad} as me from §2 quiet"));
     assert_eq!(json!([relay["pid"], relay["nudges"], relay["held"]]), json!([pid, 1, null]));
     assert_eq!(

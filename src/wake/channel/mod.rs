@@ -1,11 +1,12 @@
 //! The ways to get a pointer to an agent. Each takes the scheduler's offer and answers what became of it.
 
+mod choice;
 mod hook;
 mod native;
 mod transitions;
 mod typing;
 
-pub use hook::Hook;
+pub use choice::Channels;
 pub use native::Native;
 pub use typing::Typing;
 
