@@ -44,11 +44,21 @@ impl Team {
         }
     }
 
-    /// The team of the nearest `team.toml`, in this folder or above, that has been up. The file itself is not read.
+    /// The `team.toml` of this folder, or else the nearest above it that has been up. A worktree's copy does not count.
+    pub fn nearest_file(store: &Store) -> Option<PathBuf> {
+        let here = std::env::current_dir().ok()?;
+        let mut files = here.ancestors().map(|folder| folder.join(FILE_NAME)).filter(|file| file.exists());
+        let is_copy = here.ancestors().any(|folder| folder.ends_with(super::worktree::FOLDER));
+        files.find(|file| Self::path(store, file).exists() || !is_copy && file.parent() == Some(&here))
+    }
+
+    /// The team of that file, which is itself not read.
     pub fn nearest(store: &Store) -> Result<Option<Self>> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let files = here.ancestors().map(|folder| folder.join(FILE_NAME)).filter(|file| file.exists());
-        files.filter_map(|file| Self::load(store, &file).transpose()).next().transpose()
+        let Some(file) = Self::nearest_file(store) else { return Ok(None) };
+        let not_up = || {
+            Error::plain(format!("the team of {} has not been up; run `scratchpad up`, or give --pad", file.display()))
+        };
+        Self::load(store, &file)?.ok_or_else(not_up).map(Some)
     }
 
     /// Waits for any other `up` of this team, and keeps the next one waiting until the file is dropped.

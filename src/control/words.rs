@@ -69,7 +69,12 @@ pub fn probe_command(status: &Status) -> String {
 
 /// The same, if the hold will not end with nobody's help.
 pub fn lasting_hold(status: &Status) -> Option<String> {
-    status.hold.filter(|hold| !hold.passes()).and_then(|_| hold(status))
+    // An agent shows these while it starts. If one lasts, there is an alert.
+    let is_starting = |hold| {
+        status.agent == AgentState::Working
+            && matches!(hold, Hold::Exited | Hold::LineMode | Hold::NoPaste | Hold::NotReading | Hold::NoPrompt)
+    };
+    status.hold.filter(|hold| !hold.passes() && !is_starting(*hold)).and_then(|_| hold(status))
 }
 
 /// Such as `at its prompt`, `limited until 14:00` or `failed: login`.

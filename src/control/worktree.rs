@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Inside the checkout, so that a host that trusts the checkout trusts the worktree.
-const FOLDER: &str = ".worktrees";
+pub const FOLDER: &str = ".worktrees";
 /// Branches are named `scratchpad/NAME`, which gives their files a folder that holds no other branch.
 const BRANCHES: &str = "scratchpad";
 

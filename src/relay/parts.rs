@@ -87,7 +87,7 @@ impl Parts {
         let is_death = |exit: &Exit| !child.was_stopped() && (exit.code != Some(0) || !status.attended);
         let record = Record {
             command: child.launcher().words().into(),
-            folder: std::env::current_dir().unwrap_or_default(),
+            folder: child.launcher().workdir().into(),
             conversation: child.launcher().conversation().map(str::to_owned),
             pads: status.memberships.iter().filter_map(Joining::of).collect(),
             learned: session.learned().cloned(),

@@ -88,7 +88,9 @@ fn stall_after(scene: &Scene, meanwhile: impl FnOnce()) -> String {
     scene.agent.tell([Obey(String::new()), Turn(true)]);
     scene.await_status("the turn", |relay| relay["agent"] == "working");
     scene.home.sh(&format!("scratchpad pad post {} --as lead --task-open --to me --title Job Text", scene.pad)).ok();
-    scene.await_status("the task", |relay| relay["watching"][0]["tasks"][0]["task"] == 1);
+    scene.await_status("the task", |relay| {
+        relay["watching"].as_array().unwrap().iter().any(|pad| pad["tasks"][0]["task"] == 1)
+    });
     meanwhile();
     scene.agent.tell([Turn(false)]);
     let notices = || scene.home.sh("scratchpad pad search 'held up by' --json").json()["hits"].clone();

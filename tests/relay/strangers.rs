@@ -108,7 +108,8 @@ fn a_command_is_the_agents_only_if_no_subagents_call_could_have_run_it() {
     let scene = with_mail(Scene::running(Layout::Claude));
     let tell = |event: &str, subagent: Option<&str>, command: &str| {
         let input = json!({ "hook_event_name": event, "agent_id": subagent, "tool_input": { "command": command } });
-        assert_eq!(scene.agent.sh(&hook("claude", input)).ok(), "");
+        let answer = scene.agent.sh(&hook("claude", input)).ok();
+        assert!(answer.is_empty() || (event, subagent) == ("PostToolBatch", None), "{answer}");
     };
     tell("PreToolUse", Some("helper"), "./build");
     tell("PostToolUse", Some("helper"), "./build");

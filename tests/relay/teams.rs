@@ -167,7 +167,10 @@ fn a_role_file_takes_effect_at_up_and_only_then() {
     home.sh("cd roles; scratchpad up ../team.toml").ok();
     home.write("roles/lead.md", "You rest.");
     assert_eq!(lead.sh("scratchpad --json whoami").json()["role"], "You plan.\nYou merge.");
-    assert_eq!(up(&home, "")[0]["result"], "already running; it is told its new role or teammates");
+    assert_eq!(
+        up(&home, "")[0]["result"],
+        "already running; it hears its new role or teammates with its next tool call or read"
+    );
     assert_eq!(lead.sh("scratchpad --json whoami").json()["role"], "You rest.");
     home.sh("rm roles/lead.md; scratchpad down").ok();
 }
@@ -269,4 +272,54 @@ fn an_edited_prompt_and_fresh_are_applied_or_said_not_to_be() {
     assert_eq!(result("--fresh --restart"), "restarted");
     let arguments = lead.launch(3).arguments;
     assert!(arguments.contains(&"review".into()) && !arguments.contains(&id), "{arguments:?}");
+}
+
+#[test]
+fn a_team_leaves_alone_the_agents_of_another_that_has_the_same_names() {
+    let home = Home::new();
+    for (folder, role) in [("a", "Ours."), ("b", "Theirs.")] {
+        home.write(&format!("{folder}/team.toml"), format!("{PAD}{HELPER}role = '{role}'\n"));
+    }
+    home.sh("cd a; scratchpad up").ok();
+    assert_has(&home.sh("cd b; scratchpad say Hello").exits(1), "has not been up");
+    assert_has(&home.sh("cd b; scratchpad up --restart").exits(1), "a/team.toml runs agents named helper");
+    assert_has(&home.sh("cd b; scratchpad down").ok(), "helper: not running");
+    assert_eq!((home.relays().len(), pad_count(&home)), (1, 1));
+    assert_has(&home.sh("cat .local/state/scratchpad/launches/*/helper.role").ok(), "Ours.");
+}
+
+#[test]
+fn init_picks_names_that_no_other_team_uses() {
+    let home = Home::new();
+    home.write("a/team.toml", format!("{PAD}{}", HELPER.replace("helper", "lead")));
+    home.write("bin/codex", "#!/bin/sh\n");
+    let said = home.sh("chmod +x bin/codex; scratchpad up a/team.toml; mkdir 'My Shop'; cd My*; scratchpad team init");
+    assert_has(&said.ok(), "myshop-lead (codex), myshop-builder1 (codex)");
+}
+
+#[test]
+fn up_and_down_find_the_team_from_below_and_name_what_the_file_has_dropped() {
+    let home = Home::new();
+    home.write("team.toml", format!("{PAD}{HELPER}"));
+    home.sh("scratchpad up").ok();
+    edit(&home, "helper", "other");
+    home.write(".worktrees/copy/team.toml", "not the team's");
+    for command in ["up", "down"] {
+        let said = home.sh(&format!("cd .worktrees/copy; scratchpad {command}"));
+        assert_has(&said.err, "helper is no longer in the file, and still runs");
+        assert_has(&said.ok(), "other: ");
+    }
+}
+
+#[test]
+fn down_says_whose_turn_it_cuts_short() {
+    let (home, agent) = with_lead(PAD, "");
+    home.sh("scratchpad up").ok();
+    agent.tell([Write("\x1b]7501;state=working\x07".into())]);
+    until(
+        "the turn",
+        || home.sh("cat .local/state/scratchpad/launches/*/lead.json").json(),
+        |it| it["mid_turn"] == true,
+    );
+    assert_has(&home.sh("scratchpad down").ok(), "lead: stopped in the middle of a turn");
 }

@@ -64,7 +64,18 @@ fn a_running_member_whose_worktree_was_removed_is_started_in_the_new_one() {
     let home = shop(HELPER);
     up(&home).ok();
     home.sh("rm -r shop/.worktrees").ok();
-    assert_has(&up(&home).ok(), "helper: restarted");
+    assert_has(&up(&home).ok(), "helper: its relay restarted");
+}
+
+#[test]
+fn a_helper_that_is_needed_after_its_worktree_was_removed_says_so_and_up_mends_it() {
+    let home = shop(HELPER);
+    up(&home).ok();
+    home.sh("rm -r shop/.worktrees; cd shop; scratchpad say --to helper Hello").ok();
+    let relay = home.await_relay("helper", "the failure", |relay| relay["agent"] == "exited");
+    assert_has(&relay["notes"].to_string(), "cannot enter its folder");
+    home.sh("cd shop; scratchpad up");
+    home.await_relay("helper", "the start", |relay| relay["agent"] != "exited" && relay["agent"] != "dormant");
 }
 
 #[test]

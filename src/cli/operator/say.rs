@@ -41,6 +41,9 @@ impl Say {
                 text.line(format_args!("{state}: {recipient} ({})", reason.as_deref().unwrap_or_default()))
             })
         })?;
+        if hearing.is_empty() && rest.iter().all(|receipt| receipt.state == ReceiptState::NotListening) {
+            global.console().note("it is stored; `scratchpad up` starts a team, and `say --to NAME` a dormant helper");
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

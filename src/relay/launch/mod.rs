@@ -19,7 +19,7 @@ use crate::setup::Installer;
 use crate::store::Store;
 use arguments::Argument;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PROGRAM: &str = "scratchpad";
@@ -61,6 +61,8 @@ pub struct Launcher {
     words: Vec<String>,
     host: Option<Host>,
     plain: bool,
+    /// The working folder, by the last name that it had.
+    workdir: PathBuf,
     /// The `command_variable` of every host.
     host_variables: BTreeSet<String>,
     access: RelayAccess,
@@ -105,7 +107,8 @@ impl Launcher {
             worktree: None,
             folder,
         };
-        Self { words, host, plain, host_variables, access, conversation: None, additions: Additions::default() }
+        let (workdir, additions) = (std::env::current_dir().unwrap_or_default(), Additions::default());
+        Self { words, host, plain, workdir, host_variables, access, conversation: None, additions }
     }
 
     /// What would keep the agent from committing is noted at once, since a dormant relay launches much later.
@@ -120,6 +123,22 @@ impl Launcher {
     /// The command as the operator gave it.
     pub fn words(&self) -> &[String] {
         &self.words
+    }
+
+    pub fn workdir(&self) -> &Path {
+        &self.workdir
+    }
+
+    /// A folder that was moved is followed. One that was deleted is entered again, if it has been made again.
+    fn enter_workdir(&mut self) -> Result<()> {
+        match std::env::current_dir() {
+            Ok(now) => self.workdir = now,
+            Err(_) if self.workdir.as_os_str().is_empty() => {}
+            Err(_) => std::env::set_current_dir(&self.workdir).map_err(|cause| {
+                Error::io(format_args!("cannot enter its folder {}", self.workdir.display()), cause)
+            })?,
+        }
+        Ok(())
     }
 
     /// What the latest launch added to the command, without any secret.
@@ -184,6 +203,7 @@ impl Launcher {
     }
 
     pub fn command(&mut self, start: Start) -> Result<Command> {
+        self.enter_workdir()?;
         self.additions = Additions::default();
         let mut words = self.words.clone();
         if let Some(host) = self.host.clone() {

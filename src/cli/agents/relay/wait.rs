@@ -9,7 +9,7 @@ use scratchpad_proto::{AgentState, Life, PadState, Status};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-const STATES: [&str; 7] = ["working", "at_prompt", "waiting", "limited", "failed", "stopped", "exited"];
+const STATES: [&str; 8] = ["working", "at_prompt", "waiting", "limited", "failed", "dormant", "stopped", "exited"];
 
 /// Sleep until an agent is in one of these states
 ///

@@ -1,19 +1,19 @@
-use super::FileArgument;
+use super::names::other_team;
 use crate::cli::Global;
 use crate::control::team::FILE_NAME;
 use crate::control::worktree::is_committed;
 use crate::error::{Error, Result};
 use crate::host::{Host, Hosts};
 use crate::pad::{join, printable};
+use crate::store::Store;
 use crate::user_config::UserConfig;
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// The first that is installed leads. Other hosts follow by name.
 const PREFERRED: [&str; 3] = ["claude", "codex", "gemini"];
-const LEAD: &str = "You lead. Split the operator's request into tasks, and open each for a teammate: builder1 and \
-                    builder2 write the code, and reviewer checks it. Then report with a post `--to operator`.";
+const NAMES: [&str; 4] = ["lead", "builder1", "builder2", "reviewer"];
 const BUILDER: &str = "You write the code and the tests of the tasks that you are given.";
 const REVIEWER: &str = "You review the work that a task names, and run its tests. Report what is wrong; do not fix it.";
 
@@ -25,20 +25,23 @@ const REVIEWER: &str = "You review the work that a task names, and run its tests
 #[command(after_long_help = "Examples:
   scratchpad team init night.toml")]
 pub struct Init {
-    #[command(flatten)]
-    team: FileArgument,
+    /// The file to write
+    #[arg(default_value = FILE_NAME)]
+    file: PathBuf,
 }
 
 impl Init {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let path = &self.team.file;
+        let path = &self.file;
         let cannot_write = |cause| Error::io(format_args!("cannot write {}", path.display()), cause);
         let folder = std::path::absolute(path).and_then(|file| file.with_file_name("").canonicalize());
         let folder = folder.map_err(cannot_write)?;
         let hosts = UserConfig::load()?.hosts;
         let installed = installed(&hosts)?;
         let [lead, builder, reviewer] = [0, 1, 2].map(|rank| installed[rank.min(installed.len() - 1)]);
-        let members = [("lead", lead), ("builder1", builder), ("builder2", builder), ("reviewer", reviewer)];
+        let names = free_names(global, &folder, path);
+        let commands = [lead, builder, builder, reviewer];
+        let members = [0, 1, 2, 3].map(|index| (names[index].as_str(), commands[index]));
         let up = match path.to_string_lossy() {
             name if name == FILE_NAME => "scratchpad up".into(),
             name => format!("scratchpad up {}", shlex::try_quote(&name).unwrap_or_default()),
@@ -62,6 +65,19 @@ impl Init {
     }
 }
 
+/// Where another team uses the plain names, these begin with the folder's.
+fn free_names(global: &Global, folder: &Path, file: &Path) -> [String; 4] {
+    let store = Store::existing(global.dir.as_deref());
+    let is_taken = |name: &String| store.as_ref().is_some_and(|store| other_team(store, name, file).is_some());
+    let word = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let word: String = word.chars().filter(char::is_ascii_alphabetic).take(12).collect();
+    let word = if word.is_empty() { "team" } else { &word };
+    let prefixes =
+        [String::new(), format!("{word}-")].into_iter().chain((2..).map(|number| format!("{word}{number}-")));
+    let mut choices = prefixes.map(|prefix| NAMES.map(|name| format!("{prefix}{name}")));
+    choices.find(|names| !names.iter().any(is_taken)).expect("the numbers do not end")
+}
+
 /// One program for each host that has one on `PATH`. Never empty.
 fn installed(hosts: &Hosts) -> Result<Vec<&str>> {
     let mut hosts: Vec<&Host> = hosts.iter().collect();
@@ -83,7 +99,7 @@ fn contents(folder: &Path, [lead, first, second, reviewer]: [(&str, &str); 4]) -
     let (worktree, merge, commit) = match is_committed(folder) {
         Some(true) => (
             "worktree = true      # its own checkout and branch, under .worktrees/\n",
-            " Each works on its own git branch, scratchpad/NAME, for you to merge.",
+            " Each works on its own git branch, scratchpad/NAME; name those that are ready to merge.",
             " Commit on your branch, and name the commit when you report.",
         ),
         Some(false) => ("# worktree = true    # its own checkout and branch; commit this folder first\n", "", ""),
@@ -97,13 +113,18 @@ fn contents(folder: &Path, [lead, first, second, reviewer]: [(&str, &str); 4]) -
         "start = \"on-demand\"  # a task or a message to it starts it\n\
          stop_after = \"30m\"   # once it is idle and owes nothing\n{worktree}"
     );
+    let leading = format!(
+        "You lead. Split the operator's request into tasks, and open each for a teammate: {} and {} write the code, \
+         and {} checks it. Then report with a post `--to operator`.{merge}",
+        first.0, second.0, reviewer.0,
+    );
     let name = folder.file_name().unwrap_or("Team".as_ref()).to_string_lossy();
     format!(
         "# `scratchpad up` starts this team, and `scratchpad say 'Add CSV export'` gives it work.\n\
          # scratchpad-team(5) explains every key.\n\n\
          [pad]\ntitle = {}\n# brief = \"What everyone should read first.\"\n\n{}\n{}{helper}\n{}{helper}\n{}{helper}",
         quoted(&format!("The {} team", printable(&name))),
-        table(lead, &format!("{LEAD}{merge}")),
+        table(lead, &leading),
         table(first, &format!("{BUILDER}{commit}")),
         table(second, &format!("{BUILDER}{commit}")),
         table(reviewer, REVIEWER),

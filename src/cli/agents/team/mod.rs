@@ -4,6 +4,7 @@ mod differences;
 mod down;
 mod file;
 mod init;
+mod names;
 mod pad;
 mod readiness;
 mod setup;
@@ -15,6 +16,7 @@ pub use up::Up;
 use crate::cli::Global;
 use crate::control::{self, RelayFiles};
 use crate::error::Result;
+use crate::store::Store;
 use file::Member;
 use scratchpad_proto::{Order, Request, Status};
 use std::path::PathBuf;
@@ -37,9 +39,15 @@ impl Command {
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 struct FileArgument {
-    /// The team file
-    #[arg(default_value = control::team::FILE_NAME)]
-    file: PathBuf,
+    /// The team file [default: the team.toml of this folder, or of the nearest above it that has been up]
+    file: Option<PathBuf>,
+}
+
+impl FileArgument {
+    fn path(&self, store: &Store) -> PathBuf {
+        let nearest = || control::team::Team::nearest_file(store);
+        self.file.clone().or_else(nearest).unwrap_or(control::team::FILE_NAME.into())
+    }
 }
 
 type Relay = (RelayFiles, Status);

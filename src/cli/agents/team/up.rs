@@ -1,6 +1,6 @@
 use super::file::{Member, TeamFile};
 use super::readiness::{Readiness, State};
-use super::{FileArgument, Outcome, Relay, differences, exit_code, for_each, pad, relay_of, setup, stop};
+use super::{FileArgument, Outcome, Relay, differences, exit_code, for_each, names, pad, relay_of, setup, stop};
 use crate::cli::Global;
 use crate::cli::agents::relay::refuse_agents;
 use crate::cli::output::Text;
@@ -71,15 +71,18 @@ struct Done {
 impl Up {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         refuse_agents()?;
-        let file = TeamFile::read(&self.team.file)?;
-        let roles = file.members.iter().map(|it| Ok((it.name.as_str(), it.role()?))).collect::<Result<_>>()?;
         let (store, hosts) = (global.relay_store()?, UserConfig::load()?.hosts);
+        let file = TeamFile::read(&self.team.path(&store))?;
+        let roles = file.members.iter().map(|it| Ok((it.name.as_str(), it.role()?))).collect::<Result<_>>()?;
         setup::offer(&file.members, &hosts, global);
 
         let _one_up_at_a_time = Team::lock(&store, &file.path)?;
+        let relays = control::asked(&store);
+        names::refuse_taken(&store, &file, &relays)?;
+        global.console().warn_of(names::left_over(&store, &file, &relays));
         let mut team = Team::load(&store, &file.path)?.unwrap_or_default();
         let is_pad_new = pad::update(&mut team, &file, &store)?;
-        let run = Run { options: &self, relays: control::asked(&store), store, hosts, team, roles };
+        let run = Run { options: &self, relays, store, hosts, team, roles };
         let reports = for_each(&file.members, |member| run.report_on(member));
         global.output().print(&reports, |text| {
             let remark = if is_pad_new { " (new)" } else { "" };
@@ -122,6 +125,9 @@ impl Run<'_> {
         let (name, store) = (&member.name, &self.store);
         let teammates = self.team.members.clone();
         let is_brief_new = Brief { role: self.roles[name.as_str()].clone(), teammates }.apply(store, name)?;
+        if member.has_worktree && !member.folder.is_dir() {
+            return Err(Error::plain(format!("its folder {} does not exist", member.folder.display())));
+        }
         let place = member.has_worktree.then(|| Worktree::provide(&member.folder, name)).transpose()?;
         let worktree = place.as_ref().map(|place| &place.worktree);
         let folder = place.as_ref().map_or(&member.folder, |place| &place.folder);
@@ -142,7 +148,7 @@ impl Run<'_> {
             remarks.extend(self.start(member, folder, &declared, &record)?);
             remarks.extend(self.unsent_prompt(member, folder, &record));
         } else if is_brief_new {
-            remarks.push("it is told its new role or teammates".into());
+            remarks.push("it hears its new role or teammates with its next tool call or read".into());
         }
         let made = place.as_ref().filter(|place| place.is_new).map(|place| &place.worktree);
         remarks.extend(made.map(|it| format!("its new worktree is {}, on branch {}", it.root.display(), it.branch)));
