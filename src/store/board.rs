@@ -1,13 +1,13 @@
-//! The tasks of each pad that the operator has to know of.
+//! The tasks and questions of each pad that the operator has to know of.
 
 use std::time::{Duration, Instant};
 
-use scratchpad_proto::{Board, BoardTask};
+use scratchpad_proto::{Board, BoardQuestion, BoardTask};
 
 use super::Store;
 use super::file::{Open, PadFile};
-use crate::error::{Code, Result};
-use crate::pad::{PadRef, Status, Task};
+use crate::error::{Code, Error, Result};
+use crate::pad::{Head, Outline, Owner, PadRef, Status, Task, join};
 
 /// A writer that was stopped with its lock held must not hide the other pads.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -15,42 +15,73 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 impl Store {
     /// Tasks that were done before `done_since`, in Unix seconds, are left out.
     pub fn boards(&self, done_since: u64) -> Result<Vec<Board>> {
-        self.map_pads(None, patiently(), |pad, file| board(pad, file, done_since))
+        self.map_pads(None, patiently(), |pad, file| self.board_in(pad, file, done_since))
     }
 
     pub fn board(&self, pad: &PadRef, done_since: u64) -> Board {
-        board(pad, self.open_pad(pad, patiently()), done_since)
+        self.board_in(pad, self.open_pad(pad, patiently()), done_since)
+    }
+
+    fn board_in(&self, pad: &PadRef, file: Result<PadFile>, done_since: u64) -> Board {
+        let board = file.and_then(|mut file| {
+            let outline = file.outline()?;
+            Ok(self.board_of(&file, &outline, done_since, outline.header.password.is_some()))
+        });
+        board.unwrap_or_else(|error| unreadable_board(pad, &error))
+    }
+
+    /// `is_protected` withholds what people wrote.
+    pub(super) fn board_of(&self, file: &PadFile, outline: &Outline, done_since: u64, is_protected: bool) -> Board {
+        let shown = |text: String| if is_protected { String::new() } else { text };
+        let matters = |task: &Task| match task.status {
+            Status::Done => task.last_ts.max(0) as u64 >= done_since,
+            // A successor carries the unfinished tasks on.
+            status => !status.is_finished() && outline.header.continued_by.is_none(),
+        };
+        let tasks = outline.tasks().into_iter().filter(matters).map(|task| self.board_task(outline, task));
+        let question = |head: &Head| BoardQuestion {
+            section: head.n,
+            from: shown(head.asker().to_string()),
+            title: shown(head.title.clone()),
+            ts: head.ts.max(0) as u64,
+        };
+        Board {
+            pad: file.pad.to_string(),
+            last: outline.last(),
+            is_protected,
+            problem: None,
+            tasks: tasks.map(|task| BoardTask { title: shown(task.title), note: shown(task.note), ..task }).collect(),
+            questions: file.open_questions(outline, self.operator()).into_iter().map(question).collect(),
+            operator: self.operator().to_string(),
+        }
+    }
+
+    fn board_task(&self, outline: &Outline, task: Task) -> BoardTask {
+        let is_done = task.status == Status::Done;
+        let is_answered = |owner: &Owner| {
+            let mut later = outline.heads.iter().rev().take_while(|head| Some(head.n) > owner.last_section);
+            later.any(|head| head.by_operator && head.task == Some(task.task) && head.to.contains(&owner.author))
+        };
+        let is_blocked = |owner: &&Owner| !is_done && owner.status == Status::Blocked && !is_answered(owner);
+        let blocked: Vec<_> = task.owners.iter().filter(is_blocked).map(|owner| &owner.author).collect();
+        let owners = task.owners.iter().filter(|owner| is_done || !owner.status.is_finished());
+        BoardTask {
+            task: task.task,
+            note: join(blocked.iter().filter_map(|owner| self.last_report(outline, task.task, owner)), "; "),
+            ts: task.last_ts.max(0) as u64,
+            is_done,
+            owners: owners.map(|owner| owner.author.to_string()).collect(),
+            blocked: blocked.iter().map(ToString::to_string).collect(),
+            title: task.title,
+        }
     }
 }
 
-fn patiently() -> Open {
+pub(super) fn patiently() -> Open {
     Open::ReadBy(Some(Instant::now() + LOCK_PATIENCE))
 }
 
-fn board(pad: &PadRef, file: Result<PadFile>, done_since: u64) -> Board {
-    let empty = Board { pad: pad.to_string(), ..Board::default() };
-    let outline = match file.and_then(|mut file| file.outline()) {
-        Ok(outline) => outline,
-        Err(error) if error.is(Code::PadNotFound) => return empty,
-        Err(error) => return Board { problem: Some(error.message().into()), ..empty },
-    };
-    let is_protected = outline.header.password.is_some();
-    let matters = |task: &Task| match task.status {
-        Status::Done => task.last_ts.max(0) as u64 >= done_since,
-        // A successor carries the unfinished tasks on.
-        status => !status.is_finished() && outline.header.continued_by.is_none(),
-    };
-    let tasks = outline.tasks().into_iter().filter(matters).map(|task| board_task(task, is_protected)).collect();
-    Board { last: outline.last(), is_protected, tasks, ..empty }
-}
-
-fn board_task(task: Task, is_protected: bool) -> BoardTask {
-    let is_done = task.status == Status::Done;
-    let owners = |is_meant: &dyn Fn(Status) -> bool| {
-        task.owners.iter().filter(|owner| is_meant(owner.status)).map(|owner| owner.author.to_string()).collect()
-    };
-    let (owners, blocked) =
-        (owners(&|status| is_done || !status.is_finished()), owners(&|status| !is_done && status == Status::Blocked));
-    let (title, note) = if is_protected { Default::default() } else { (task.title, task.last_note) };
-    BoardTask { task: task.task, title, note, ts: task.last_ts.max(0) as u64, is_done, owners, blocked }
+pub(super) fn unreadable_board(pad: &PadRef, error: &Error) -> Board {
+    let problem = (!error.is(Code::PadNotFound)).then(|| error.message().into());
+    Board { pad: pad.to_string(), problem, ..Board::default() }
 }
