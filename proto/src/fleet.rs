@@ -36,30 +36,45 @@ pub enum Life {
     Ended,
 }
 
-/// The tasks of one pad that are unfinished or were done lately. A pad that is gone has none.
+/// The tasks of one pad that are unfinished or were done lately, and its open questions. A pad that is gone has none.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Board {
     pub pad: String,
     /// The number of its last section.
     pub last: u32,
-    /// If so, titles and notes are empty.
+    /// If so, titles, notes and askers are empty.
     pub is_protected: bool,
     /// Why it cannot be read.
     pub problem: Option<String>,
     pub tasks: Vec<BoardTask>,
+    #[serde(default)]
+    pub questions: Vec<BoardQuestion>,
+    /// The operator's name on the store's machine.
+    #[serde(default)]
+    pub operator: String,
+}
+
+/// A question to the operator.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BoardQuestion {
+    pub section: u32,
+    pub from: String,
+    pub title: String,
+    /// In Unix seconds.
+    pub ts: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BoardTask {
     pub task: u32,
     pub title: String,
-    /// The title of its last event.
+    /// Why the owners in `blocked` are.
     pub note: String,
-    /// The time of that event, in Unix seconds.
+    /// The time of its last event, in Unix seconds.
     pub ts: u64,
     pub is_done: bool,
     /// Who did it, or who has yet to.
     pub owners: Vec<String>,
-    /// The owners who say that they are blocked.
+    /// The owners who say that they are blocked, and whom the operator has not answered since.
     pub blocked: Vec<String>,
 }

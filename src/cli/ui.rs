@@ -5,9 +5,9 @@ use super::args::flag_or_variable;
 use super::output::{note, warn};
 use crate::error::{Error, Result};
 use crate::server;
-use crate::web::Site;
+use crate::web::{Site, Standing};
 
-/// Serve a live page: who waits for whom, each pad as a chat, and a box to reply in
+/// Serve a live page: what needs you, each agent's screen, and each pad as a chat to post in
 ///
 /// Listens on 127.0.0.1 only, and prints a link that logs you in until it is stopped.
 #[derive(clap::Args)]
@@ -18,7 +18,8 @@ pub struct Ui {
     /// The port; 0 takes any free one [env: SCRATCHPAD_UI_PORT] [default: the config's ui.port, or 6711]
     #[arg(long)]
     port: Option<String>,
-    /// Ask for no token. Every user and program on this machine can then read, reply and set the rules
+    /// Ask for no token. Every user and program on this machine can then read, post and set the rules.
+    /// Agents' screens and controls are switched off
     #[arg(long)]
     no_auth: bool,
     /// Open the link in your browser
@@ -36,14 +37,20 @@ impl Ui {
             None => store.config().ui_port,
         };
         let needs_token = !(self.no_auth || store.config().ui_no_auth);
+        let standing = match needs_token {
+            _ if crate::relay::is_inside_an_agent(std::process::id() as i32) => Standing::StartedByAgent,
+            true => Standing::LoggedIn,
+            false => Standing::Anyone,
+        };
         server::run(async {
-            let site = Site::bind(store, port, needs_token).await?;
+            let site = Site::bind(store, port, needs_token, standing).await?;
             let link = site.link.clone();
             global.output().print(&serde_json::json!({ "url": link }), |text| text.line(&link))?;
             match needs_token {
                 true => note("open the link to log in; Ctrl-C stops the page"),
                 false => warn("no token is asked for, so anyone on this machine can use the page"),
             }
+            standing.why_no_control().into_iter().for_each(note);
             if self.open {
                 // A text browser does not return until it is closed.
                 std::thread::spawn(move || {

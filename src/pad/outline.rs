@@ -58,6 +58,12 @@ impl Outline {
         self.heads.last().map_or(0, |head| head.ts)
     }
 
+    /// When something last happened in this pad. A notice of new rules goes to every pad, so it does not count.
+    pub fn active_ts(&self) -> i64 {
+        let is_own = |head: &&Head| head.kind != Kind::Notice || !head.to.is_empty();
+        self.heads.iter().rfind(is_own).map_or(self.last_ts(), |head| head.ts)
+    }
+
     pub fn last_author(&self) -> Author {
         self.heads.last().map(|head| head.author.clone()).unwrap_or_default()
     }
@@ -69,7 +75,8 @@ impl Outline {
     }
 
     pub fn title(&self) -> &str {
-        self.heads.iter().find(|head| !head.author.is_program()).or(self.heads.first()).map_or("", |head| &head.title)
+        let first = || self.heads.iter().find(|head| !head.author.is_program()).or(self.heads.first());
+        self.header.title.as_ref().or_else(|| Some(&first()?.title)).map_or("", |title| title)
     }
 
     pub fn authors(&self) -> Vec<Author> {

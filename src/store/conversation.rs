@@ -12,7 +12,8 @@ impl Store {
         let earlier = |pad: &PadRef| self.open_pad(pad, Open::Peek).ok()?.header.continues;
         // Headers are not trusted, and could lead in a circle.
         let mut passed = BTreeSet::new();
-        std::iter::successors(outline.header.continues.clone(), earlier).take_while(move |pad| passed.insert(pad.clone()))
+        std::iter::successors(outline.header.continues.clone(), earlier)
+            .take_while(move |pad| passed.insert(pad.clone()))
     }
 
     /// The same for every pad of a conversation.

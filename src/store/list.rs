@@ -74,7 +74,7 @@ impl PadSummary {
             authors: shown.authors(),
             last_author: shown.last_author(),
             turn_author: shown.turn_holder().cloned(),
-            last_ts: outline.last_ts(),
+            last_ts: outline.active_ts(),
             created_ts: outline.header.created,
             protected,
             open_tasks: Some(shown.tasks().iter().filter(|task| !task.status.is_finished()).count()).filter(|&n| n > 0),

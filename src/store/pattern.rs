@@ -11,7 +11,8 @@ use super::SearchRequest;
 use crate::error::{Code, Result};
 
 /// The markdown that the page renders.
-pub const MARKDOWN: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
+pub const MARKDOWN: Options =
+    Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 /// What markdown can put between two letters without parting them on the screen.
 const MARKUP: &str = r"(?-u:[*_~`\[<>]|\](?:\([^\n]*\)|\[[^\n]*\])?)*";
 const LOOK_ALIKES: [&str; 2] = ["'‘’ʼ", "\"“”„"];
@@ -31,7 +32,8 @@ impl Pattern {
         }
         let build = |pattern: &str| {
             RegexBuilder::new(pattern).case_insensitive(!request.case_sensitive).build().map_err(|cause| {
-                let advice = "the pattern is not usable; unless it is a regular expression, search for it as plain text";
+                let advice =
+                    "the pattern is not usable; unless it is a regular expression, search for it as plain text";
                 Code::InvalidInput.error(format!("{advice}\n{cause}"))
             })
         };

@@ -20,7 +20,7 @@ impl PadFile {
 impl Store {
     /// Closes a question with a notice that wakes nobody. A full pad takes it too.
     pub fn dismiss(&self, pad: &PadRef, question: SectionNo, password: Option<&str>) -> Result<()> {
-        let (pad, carried) = self.question_now(pad, question, password)?;
+        let (pad, carried) = self.carried_to(pad, Some(question), password)?;
         let mut file = self.open_pad(&pad, Open::Write)?;
         let outline = file.outline()?;
         let open = file.open_questions(&outline, self.operator());
@@ -36,13 +36,19 @@ impl Store {
     }
 
     /// The pad that takes posts now, and the number that a section has there, if it is there or was carried over.
-    pub fn question_now(&self, pad: &PadRef, n: SectionNo, password: Option<&str>) -> Result<(PadRef, Option<SectionNo>)> {
+    pub fn carried_to(
+        &self,
+        pad: &PadRef,
+        n: Option<SectionNo>,
+        password: Option<&str>,
+    ) -> Result<(PadRef, Option<SectionNo>)> {
         let (outline, latest) = (self.outline(pad, password)?, self.latest_of(pad)?);
         if latest == *pad {
-            return Ok((latest, Some(n)));
+            return Ok((latest, n));
         }
         let heads = self.outline(&latest, password)?.heads;
-        let carried = outline.section(n).and_then(|asked| heads.iter().find(|head| head.is_same_question(asked)));
+        let carried =
+            n.and_then(|n| outline.section(n)).and_then(|asked| heads.iter().find(|head| head.is_same_question(asked)));
         Ok((latest, carried.map(|head| head.n)))
     }
 }

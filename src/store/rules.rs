@@ -178,7 +178,7 @@ impl Store {
         let (outline, config, now) = (file.outline()?, self.config(), now());
         if outline.header.continued_by.is_some()
             || outline.heads.len() >= config.limits.max_sections_per_pad
-            || now - outline.last_ts() > i64::from(config.rules.notify_active_days) * DAY
+            || now - outline.active_ts() > i64::from(config.rules.notify_active_days) * DAY
         {
             return Ok(false);
         }

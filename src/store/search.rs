@@ -1,13 +1,14 @@
 //! Searching titles and bodies.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use regex::bytes::{Regex, RegexBuilder};
 use serde::Serialize;
 
-use super::Store;
 use super::file::{Open, PadFile};
-use crate::error::{Code, Error, Result};
+use super::pattern::{Pattern, Rendered};
+use super::{Store, Unlocked};
+use crate::error::{Error, Result};
 use crate::pad::{Author, Head, Kind, PadRef, Project, SectionNo};
 
 const EXCERPT_CHARS: usize = 140;
@@ -19,9 +20,10 @@ pub struct SearchRequest {
     pub word: bool,
     pub case_sensitive: bool,
     pub project: Option<Project>,
-    /// Only this pad. A protected pad is searched only when it is named here.
+    /// Only this pad. A protected pad is searched only when it is named here, or is in `unlocked`.
     pub pad: Option<PadRef>,
     pub password: Option<String>,
+    pub unlocked: Unlocked,
     pub exclude_pads: Vec<PadRef>,
     pub author: Option<String>,
     pub kind: Option<Kind>,
@@ -30,6 +32,8 @@ pub struct SearchRequest {
     pub after: Option<i64>,
     /// Sort all hits by time, instead of grouping them by pad, latest pad first.
     pub oldest: bool,
+    /// How many hits to pass over.
+    pub offset: usize,
     /// 0 for all.
     pub limit: usize,
 }
@@ -50,7 +54,7 @@ pub struct Hit {
 #[derive(Debug, Default, Serialize)]
 pub struct SearchResult {
     pub hits: Vec<Hit>,
-    /// Before `limit`.
+    /// Before `offset` and `limit`.
     pub total_hits: usize,
     pub pads_searched: usize,
     /// Protected or unreadable pads, each with the reason.
@@ -59,21 +63,6 @@ pub struct SearchResult {
 }
 
 impl SearchRequest {
-    pub(crate) fn compile(&self) -> Result<Regex> {
-        if self.pattern.trim().is_empty() {
-            return Err(Code::InvalidInput.error("the pattern is blank"));
-        }
-        let build = |pattern: &str| {
-            RegexBuilder::new(pattern).case_insensitive(!self.case_sensitive).build().map_err(|cause| {
-                Code::InvalidInput
-                    .error(format!("the pattern is not usable; without --regexp it is taken literally\n{cause}"))
-            })
-        };
-        let pattern = if self.regexp { self.pattern.clone() } else { regex::escape(&self.pattern) };
-        let plain = build(&pattern)?;
-        if self.word { build(&format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")) } else { Ok(plain) }
-    }
-
     fn admits(&self, head: &Head) -> bool {
         self.author.as_ref().is_none_or(|name| name == head.author.as_str())
             && self.kind.is_none_or(|kind| kind == head.kind)
@@ -82,10 +71,12 @@ impl SearchRequest {
     }
 
     /// The time of the pad's last section, and its hits in file order.
-    fn search(&self, regex: &Regex, mut file: PadFile) -> Result<(i64, Vec<Hit>)> {
+    fn search(&self, pattern: &Pattern, mut file: PadFile) -> Result<(i64, Vec<Hit>)> {
         let outline = file.outline()?;
         let (mut hits, mut buffer, mut lines) = (Vec::new(), Vec::new(), LineCounter::default());
-        for head in outline.heads.iter().filter(|head| self.admits(head)) {
+        let is_named =
+            [&file.pad.to_string(), file.pad.id()].iter().any(|name| self.pattern.trim().eq_ignore_ascii_case(name));
+        for (index, head) in outline.heads.iter().filter(|head| self.admits(head)).enumerate() {
             let hit = |line, text| Hit {
                 pad: file.pad.clone(),
                 section: head.n,
@@ -94,27 +85,39 @@ impl SearchRequest {
                 ts: head.ts,
                 text,
             };
-            if regex.is_match(head.title.as_bytes()) {
+            if is_named && index == 0 {
+                hits.push(hit(None, format!("{}: {}", file.pad, outline.title())));
+            } else if pattern.find(head.title.as_bytes()).is_some() {
                 hits.push(hit(None, head.title.clone()));
             }
             let body = file.bytes(head.span.body, (head.span.end - head.span.body) as usize, &mut buffer)?;
-            // A literal that is not in the body is in none of its lines. An anchored expression may be.
-            if !self.regexp && !regex.is_match(body) {
-                continue;
-            }
-            let mut start = 0;
-            for (index, end) in memchr::memchr_iter(b'\n', body).chain([body.len()]).enumerate() {
-                let line = &body[std::mem::replace(&mut start, end + 1)..end];
-                let line = line.strip_suffix(b"\r").unwrap_or(line);
-                if !line.is_empty()
-                    && let Some(found) = regex.find(line)
-                {
-                    hits.push(hit(Some(lines.at(&file, head.span.body)? + index), excerpt(line, found.start())));
-                }
+            for (index, text) in matching_lines(pattern, body) {
+                hits.push(hit(Some(lines.at(&file, head.span.body)? + index), text));
             }
         }
-        Ok((outline.last_ts(), hits))
+        Ok((outline.active_ts(), hits))
     }
+}
+
+/// An excerpt for each line on which a match starts, by the line's number in `body`, counted from 0.
+fn matching_lines(pattern: &Pattern, body: &[u8]) -> BTreeMap<usize, String> {
+    if pattern.rules_out(body) {
+        return BTreeMap::new();
+    }
+    let lines = body.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line)).enumerate();
+    let stored = lines.filter(|(_, line)| !line.is_empty());
+    let mut found: BTreeMap<_, _> =
+        stored.filter_map(|(index, line)| Some((index, excerpt(line, pattern.find(line)?)))).collect();
+    if pattern.is_plain() {
+        let rendered = Rendered::of(&String::from_utf8_lossy(body));
+        for range in pattern.find_all(rendered.text()) {
+            found.entry(rendered.line_at(range.start)).or_insert_with(|| {
+                let (line, at) = rendered.around(range);
+                excerpt(&line, at)
+            });
+        }
+    }
+    found
 }
 
 /// Counts lines only as far as there are hits.
@@ -155,15 +158,17 @@ fn excerpt(line: &[u8], at: usize) -> String {
 
 impl Store {
     pub fn search(&self, request: &SearchRequest) -> Result<SearchResult> {
-        let regex = request.compile()?;
+        let pattern = Pattern::new(request)?;
         let search_unprotected = |pad: &PadRef, file: Result<PadFile>| {
             (!request.exclude_pads.contains(pad)).then(|| match file? {
-                file if file.header.password.is_none() => request.search(&regex, file),
+                file if request.unlocked.opens(&file) => request.search(&pattern, file),
                 _ => Err(Error::plain(format!("pad {pad} is protected; search it with --pad and its password"))),
             })
         };
         let outcomes = match &request.pad {
-            Some(pad) => vec![Some(Ok(request.search(&regex, self.open_to_read(pad, request.password.as_deref())?)?))],
+            Some(pad) => {
+                vec![Some(Ok(request.search(&pattern, self.open_to_read(pad, request.password.as_deref())?)?))]
+            }
             None => self.map_pads(request.project.as_ref(), Open::Read, search_unprotected)?,
         };
 
@@ -181,6 +186,7 @@ impl Store {
         if request.oldest {
             result.hits.sort_by_key(|hit| hit.ts);
         }
+        result.hits.drain(..request.offset.min(result.total_hits));
         if request.limit > 0 {
             result.hits.truncate(request.limit);
         }

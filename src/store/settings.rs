@@ -1,13 +1,13 @@
 //! The config keys that a person can edit from the page.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::config::{self, Config};
-use super::{Store, write_error};
+use super::{Store, rules, write_error};
 use crate::error::{Code, Result};
 use crate::sys::dir::Dir;
 use crate::sys::lock::Lock;
@@ -92,10 +92,25 @@ impl Store {
             }
         }
         let after = Config::from_json(json.clone()).map_err(|fault| invalid(&fault))?;
-        match after.warnings.iter().find(|warning| !before.warnings.contains(warning)) {
-            Some(warning) => Err(invalid(warning.split("; using").next().unwrap_or(warning))),
-            None => replace(&path, &format!("{json:#}\n")).map_err(failed),
+        if let Some(warning) = after.warnings.iter().find(|warning| !before.warnings.contains(warning)) {
+            return Err(invalid(warning.split("; using").next().unwrap_or(warning)));
         }
+        let [before, after] = [before, after].map(|config| Store::new(self.root().into(), config, false, None));
+        if let Some(what) = after.over_the_limits()?.difference(&before.over_the_limits()?).next() {
+            return Err(invalid(&format!("under these limits {what} would be too large to open; choose higher ones")));
+        }
+        replace(&path, &format!("{json:#}\n")).map_err(failed)
+    }
+
+    /// The rules files and pads that this store's limits keep from being opened.
+    fn over_the_limits(&self) -> Result<BTreeSet<String>> {
+        let limits = &self.config().limits;
+        let projects = self.projects()?.into_iter().map(|project| self.project_path(&project));
+        let rules =
+            projects.chain([self.root().into()]).map(|folder| (folder.join(rules::FILE), limits.max_content_bytes));
+        let pads = self.pads(None)?.into_iter().map(|pad| (self.pad_path(&pad), limits.max_pad_bytes()));
+        let too_large = rules.chain(pads).filter(|(path, most)| path.metadata().is_ok_and(|file| file.len() > *most));
+        Ok(too_large.map(|(path, _)| path.display().to_string()).collect())
     }
 }
 

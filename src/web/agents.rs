@@ -1,14 +1,22 @@
 //! Relays, in the words that the overview uses.
 
+use std::collections::HashMap;
+
 use scratchpad_proto::{AgentState, Life, Membership, PadState, Status};
 
 use crate::control::fleet::{Member, Row};
 use crate::control::words;
-use crate::pad::Seen;
-use crate::pad::join;
+use crate::pad::{PadRef, Seen};
 use crate::store::PadDigest;
 
+pub type Pads<'a> = HashMap<&'a PadRef, &'a PadDigest>;
+
+pub fn by_ref(digests: &[PadDigest]) -> Pads<'_> {
+    digests.iter().map(|digest| (&digest.summary.pad, digest)).collect()
+}
+
 pub struct Agent<'a> {
+    pub member: &'a Member,
     pub name: String,
     pub command: String,
     pub status: &'a Status,
@@ -16,8 +24,6 @@ pub struct Agent<'a> {
     /// `good`, `busy` or `alert`.
     pub tone: &'static str,
     pub held: Option<String>,
-    /// Why a person has to look at it.
-    pub troubles: Vec<&'a Row>,
     pub pads: Vec<Watched<'a>>,
 }
 
@@ -30,11 +36,11 @@ pub struct Watched<'a> {
 }
 
 impl<'a> Agent<'a> {
-    pub fn new(Member { id, life, status, .. }: &'a Member, rows: &'a [Row], digests: &'a [PadDigest]) -> Self {
+    pub fn new(member: &'a Member, rows: &[Row], digests: &Pads<'a>) -> Self {
+        let Member { id, life, status, .. } = member;
         let pads: Vec<_> = status.memberships.iter().map(|watching| Watched::new(watching, digests)).collect();
-        let troubles: Vec<_> = rows.iter().filter(|row| row.member.as_ref() == Some(id)).collect();
         let tone = match status.agent {
-            _ if !troubles.is_empty() => "alert",
+            _ if rows.iter().any(|row| row.member.as_ref() == Some(id)) => "alert",
             AgentState::AtPrompt | AgentState::Dormant => "good",
             _ => "busy",
         };
@@ -43,7 +49,7 @@ impl<'a> Agent<'a> {
         Agent {
             name: status.name.clone().or_else(signs_as).unwrap_or(format!("pid {}", status.pid)),
             command: status.command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().into(),
-            troubles,
+            member,
             held: words::hold(status),
             status,
             state,
@@ -51,21 +57,15 @@ impl<'a> Agent<'a> {
             pads,
         }
     }
-
-    /// Whose posts it has yet to read.
-    pub fn keeps_waiting(&self) -> String {
-        let names = self.pads.iter().filter(|pad| pad.is_open()).flat_map(|pad| &pad.watching.waiting);
-        join(names.collect::<std::collections::BTreeSet<_>>(), ", ")
-    }
 }
 
 impl<'a> Watched<'a> {
-    fn new(watching: &'a Membership, digests: &'a [PadDigest]) -> Self {
-        let pad = watching.pad.parse().ok();
+    fn new(watching: &'a Membership, digests: &Pads<'a>) -> Self {
+        let pad = watching.pad.parse::<PadRef>().ok();
         let unread = Seen::from(&watching.unread[..]);
         Watched {
             watching,
-            digest: digests.iter().find(|digest| Some(&digest.summary.pad) == pad.as_ref()),
+            digest: pad.and_then(|pad| digests.get(&pad).copied()),
             unread: unread.ranges().map(|range| (range.end() - range.start()).saturating_add(1)).sum(),
             state: match watching.state {
                 PadState::Quiet => "up to date",

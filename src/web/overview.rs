@@ -1,16 +1,19 @@
-//! The first screen: who is waiting for whom, and whether anything needs the person in charge.
+//! The first screen: the rows of `scratchpad status`, the agents, and who is waiting for whom.
+
+use std::collections::HashSet;
 
 use askama::Template;
 use axum::response::Response;
 use scratchpad_proto::Update;
 
-use super::agents::Agent;
+use super::agents::{Agent, Pads, by_ref};
 use super::show;
-use super::visit::{Frame, Request, render};
-use crate::control::fleet::{self, Picture, Row};
+use super::visit::{Frame, Request, Visit, render};
+use crate::control::fleet::{self, Kind, Picture, Row};
+use crate::control::unix_time;
 use crate::error::Result;
-use crate::pad::{Owed, Status, Task};
-use crate::store::{PadDigest, Store, now};
+use crate::pad::{Owed, Task};
+use crate::store::{PadDigest, now};
 
 const OVERDUE_SECONDS: i64 = 30 * 60;
 const RECENT_PADS: usize = 8;
@@ -20,15 +23,17 @@ const MOST_ROWS: usize = 50;
 #[template(path = "overview.html")]
 struct Overview<'a> {
     frame: Frame,
+    needs: &'a [Row],
+    done: &'a [Row],
+    summary: String,
     agents: Vec<Agent<'a>>,
-    /// What needs a person, and is about neither a running agent nor one of `blocked`.
-    other_needs: Vec<&'a Row>,
-    /// Each list is oldest first.
-    asked_of_me: Vec<Debt<'a>>,
-    blocked: Vec<(&'a PadDigest, &'a Task)>,
+    /// The oldest of `debt_count`.
     debts: Vec<Debt<'a>>,
+    debt_count: usize,
+    /// Oldest first.
     tasks: Vec<(&'a PadDigest, &'a Task)>,
     digests: &'a [PadDigest],
+    pads: &'a Pads<'a>,
 }
 
 struct Debt<'a> {
@@ -40,54 +45,52 @@ struct Debt<'a> {
 }
 
 impl Overview<'_> {
-    fn needs(&self) -> usize {
-        let troubles: usize = self.agents.iter().map(|agent| agent.troubles.len()).sum();
-        self.asked_of_me.len() + self.blocked.len() + self.other_needs.len() + troubles
+    fn pad_of(&self, row: &Row) -> Option<&PadDigest> {
+        self.pads.get(row.pad.as_ref()?).copied()
     }
 }
 
-/// Only the pads that may hold something for a person are read a second time.
-fn picture(store: &Store, digests: &[PadDigest]) -> Result<Picture> {
-    let matters = |it: &&PadDigest| it.locked || !it.open_tasks.is_empty() || it.summary.unreadable.is_some();
-    let boards = fleet::boards(store, digests.iter().filter(matters).map(|it| it.summary.pad.clone()))?;
-    Ok(Picture::of(store, fleet::relays(store).into_iter().chain(boards.into_iter().map(Update::Pad))))
+/// What `status` looks at, with the pads that this visitor has unlocked. Each pad is read once.
+pub fn look(visit: &Visit) -> Result<(Vec<PadDigest>, Picture)> {
+    let done_since = unix_time().saturating_sub(fleet::LATELY.as_secs());
+    let mut digests = visit.store.digests(None, &visit.unlocked, done_since)?;
+    let boards = digests.iter_mut().map(|digest| Update::Pad(std::mem::take(&mut digest.board)));
+    let picture = Picture::of(&visit.store, fleet::relays(&visit.store).into_iter().chain(boards));
+    Ok((digests, picture))
 }
 
 pub async fn show(request: Request) -> Response {
     request
         .answer(|visit| {
-            let digests = visit.store.digests(None, &visit.unlocked)?;
-            let picture = picture(&visit.store, &digests)?;
-            let (rows, relays) = (fleet::assess(&picture).rows, || picture.members().filter(|it| !it.is_gone()));
+            let (digests, picture) = look(visit)?;
+            let (found, pads) = (fleet::assess(&picture), by_ref(&digests));
+            let (needs, done) = found.rows.split_at(found.rows.partition_point(|row| row.kind < Kind::Done));
+            let relays = || picture.members().filter(|it| !it.is_gone());
+            let memberships = relays().flat_map(|relay| &relay.status.memberships);
+            let relayed: HashSet<_> = memberships.map(|it| (it.pad.as_str(), it.author.as_str())).collect();
             let mut owed: Vec<_> =
                 digests.iter().flat_map(|pad| pad.owed.iter().map(move |owed| (pad, owed))).collect();
             owed.sort_by_key(|(_, owed)| owed.ts);
-            let debts = owed.into_iter().map(|(digest, owed)| {
+            let debts = owed.iter().take(MOST_ROWS).map(|&(digest, owed)| {
                 let pad = &digest.summary.pad;
-                let is_relayed = relays().any(|relay| relay.is_on(&pad.to_string(), owed.to.as_str()));
-                let is_heard = is_relayed || visit.store.is_waiting(pad, &owed.to);
+                let is_heard =
+                    relayed.contains(&(&pad.to_string(), owed.to.as_str())) || visit.store.is_waiting(pad, &owed.to);
                 Debt { digest, owed, is_overdue: now() - owed.ts > OVERDUE_SECONDS, is_heard }
             });
-            let (asked_of_me, debts) = debts.partition(|debt| visit.is_me(&debt.owed.to));
             let mut tasks: Vec<_> =
                 digests.iter().flat_map(|pad| pad.open_tasks.iter().map(move |task| (pad, task))).collect();
             tasks.sort_by_key(|(_, task)| task.assigned.1);
-            let blocked: Vec<_> = tasks.iter().copied().filter(|(_, task)| task.status == Status::Blocked).collect();
-            let is_shown_elsewhere = |row: &Row| match &row.member {
-                Some(id) => relays().any(|relay| relay.id == *id),
-                None => blocked
-                    .iter()
-                    .any(|(it, task)| (row.pad.as_ref(), row.task) == (Some(&it.summary.pad), Some(task.task))),
-            };
             render(&Overview {
                 frame: visit.frame("overview", "Overview"),
-                agents: relays().map(|relay| Agent::new(relay, &rows, &digests)).collect(),
-                other_needs: rows.iter().filter(|row| !is_shown_elsewhere(row)).collect(),
-                blocked,
-                asked_of_me,
-                debts,
-                tasks,
+                summary: found.summary(),
+                agents: relays().map(|relay| Agent::new(relay, needs, &pads)).collect(),
+                debts: debts.collect(),
+                debt_count: owed.len(),
                 digests: &digests,
+                pads: &pads,
+                needs,
+                done,
+                tasks,
             })
         })
         .await

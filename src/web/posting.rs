@@ -1,21 +1,38 @@
-//! What a person does to a pad. A reply is an ordinary post: relays see the file change, and the page types nothing.
+//! What a person does to a pad. A post is only written to its file: relays see the change, and the page types nothing.
 
+use askama::Template;
 use axum::extract::{Form, Path};
-use axum::response::{Redirect, Response};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 
-use super::visit::{Request, typed};
+use super::access::Standing;
+use super::outcome::Outcome;
+use super::problem::Problem;
+use super::show;
+use super::visit::{Frame, Request, Visit, render, typed};
 use crate::error::{Code, Result};
 use crate::ops::Ops;
-use crate::pad::{Draft, PadRef};
-use crate::store::PostRequest;
+use crate::pad::{Draft, Outline, PadRef, Project, SectionNo, Status, TaskNo};
+use crate::store::{CreateRequest, PostRequest, PostResult};
 
-const TITLE_CHARS: usize = 72;
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Act {
+    #[default]
+    Message,
+    OpenTask,
+    HandOver,
+    Reopen,
+    Close,
+    Drop,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reply {
-    author: String,
+    act: Act,
+    task: Option<TaskNo>,
     title: String,
     content: String,
     to: String,
@@ -24,47 +41,133 @@ pub struct Reply {
 }
 
 impl Reply {
-    fn draft(&self) -> Result<Draft> {
-        let content = typed(&self.content);
-        let first_line = content.trim().lines().next().ok_or_else(|| Code::InvalidInput.error("the reply is blank"))?;
+    fn draft(&self, outline: &Outline) -> Result<Draft> {
         let re = Some(self.re.trim().trim_start_matches('§')).filter(|re| !re.is_empty()).map(str::parse).transpose();
+        let re = re.map_err(|_| Code::InvalidInput.error(format!("{:?} is not a section's number", self.re)))?;
+        let mut to: Vec<String> =
+            self.to.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
+        // An answer belongs to the task that its question is about.
+        let task = self.task.or_else(|| outline.section(re?)?.task).filter(|_| self.act != Act::OpenTask);
+        let status = match self.act {
+            Act::OpenTask | Act::HandOver if to.is_empty() => {
+                return Err(Code::TaskNeedsOwner.error("a task needs an owner; name one under To"));
+            }
+            Act::Message | Act::OpenTask => None,
+            Act::HandOver | Act::Reopen => Some(Status::Open),
+            Act::Close => Some(Status::Done),
+            Act::Drop => Some(Status::Dropped),
+        };
+        if let Some(task) =
+            task.and_then(|n| outline.task(n)).filter(|_| self.act == Act::Message && to.is_empty() && re.is_none())
+        {
+            to = task.owners.iter().map(|owner| owner.author.to_string()).collect();
+        }
         Ok(Draft {
-            title: if self.title.trim().is_empty() { title_from(first_line) } else { self.title.clone() },
-            to: self.to.split(',').map(str::to_owned).collect(),
-            re: re.map_err(|_| Code::InvalidInput.error(format!("{:?} is not a section's number", self.re)))?,
-            content: content.into(),
+            title: self.title.clone(),
+            content: typed(&self.content).into(),
+            task_open: self.act == Act::OpenTask,
+            status: status.map(|status| status.to_string()),
+            to,
+            re,
+            task,
             ..Draft::default()
         })
     }
 }
 
-fn title_from(line: &str) -> String {
-    let line = line.replace('\r', " ");
-    match line.char_indices().nth(TITLE_CHARS) {
-        Some((end, _)) => format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words)),
-        None => line,
-    }
+pub fn to_pad(pad: &PadRef) -> Outcome {
+    Outcome::to(format!("/pads/{pad}"))
 }
 
-pub fn to_pad(pad: &PadRef) -> Redirect {
-    Redirect::to(&format!("/pads/{pad}"))
+/// With the title that the operator's post would get.
+fn titled(draft: Draft) -> Draft {
+    Draft { by_operator: false, ..Draft { by_operator: true, ..draft }.completed() }
+}
+
+fn post(visit: &Visit, pad: PadRef, reply: Reply) -> Result<PostResult> {
+    let (ops, password) = (Ops::without_relay(visit.store.clone()), visit.password(&pad));
+    let draft = reply.draft(&visit.store.unlocked_outline(&pad, &visit.unlocked)?)?;
+    if visit.standing() != Standing::StartedByAgent {
+        return Ok(ops.post_as_operator(&pad, draft, password.as_deref())?.post);
+    }
+    // The agent knows this page's token, so the turn and the rules apply.
+    let (author, ack_rules) = (visit.store.operator().clone(), reply.ack_rules);
+    let who = ops.identify(Some(&pad), Some(author.clone()));
+    Ok(ops
+        .post(&who, &PostRequest { pad, author, draft: titled(draft), password, ack_rules, rules_digest: None })?
+        .post)
 }
 
 pub async fn reply(request: Request, Path(pad): Path<String>, Form(reply): Form<Reply>) -> Response {
     request
+        .answer(move |visit| post(visit, pad.parse()?, reply).map(|posted| to_pad(&posted.pad).noting(posted.warnings)))
+        .await
+}
+
+#[derive(Template)]
+#[template(path = "new.html")]
+struct NewPadPage {
+    frame: Frame,
+    projects: Vec<Project>,
+    default_project: Project,
+}
+
+pub async fn new_pad(request: Request) -> Response {
+    request
+        .answer(|visit| {
+            let (projects, default_project) = (visit.store.projects()?, visit.store.config().default_project.clone());
+            render(&NewPadPage { frame: visit.frame("pads", "New pad"), projects, default_project })
+        })
+        .await
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewPad {
+    title: String,
+    content: String,
+    project: String,
+    protect: bool,
+    ack_rules: Option<String>,
+}
+
+pub async fn create(request: Request, Form(form): Form<NewPad>) -> Response {
+    request
         .answer(move |visit| {
-            let pad = pad.parse()?;
-            let post = PostRequest {
-                author: reply.author.trim().parse()?,
-                draft: reply.draft()?,
-                password: visit.unlocked.password(&pad),
-                ack_rules: reply.ack_rules,
-                rules_digest: None,
-                pad,
+            let NewPad { title, content, project, protect, ack_rules } = form;
+            let project = Some(project.trim()).filter(|name| !name.is_empty()).map(str::parse).transpose()?;
+            let draft = Draft { title, content: typed(&content).into(), ..Draft::default() };
+            let created = if visit.standing() == Standing::StartedByAgent {
+                let (Draft { title, content, .. }, author) = (titled(draft), visit.store.operator().clone());
+                visit.store.create(&CreateRequest { author, title, content, project, protect, ack_rules })?
+            } else {
+                visit.store.create_as_operator(draft, project, protect)?
             };
-            let ops = Ops::without_relay(visit.store.clone());
-            let posted = ops.post(&ops.identify(Some(&post.pad), Some(post.author.clone())), &post)?;
-            Ok((visit.remember_name(&post.author), to_pad(&posted.post.pad)))
+            let unlock = |password: &String| visit.remember_unlocked(visit.store.unlock(&created.pad, password)?);
+            let cookie = created.password.as_ref().map(unlock).transpose()?;
+            let note =
+                created.password.map(|password| format!("Its password is {password} and is shown only this once."));
+            Ok((cookie, to_pad(&created.pad).noting(note)))
+        })
+        .await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    section: SectionNo,
+}
+
+pub async fn dismiss(request: Request, Path(pad): Path<String>, Form(question): Form<Question>) -> Response {
+    request
+        .answer(move |visit| {
+            if visit.standing() == Standing::StartedByAgent {
+                let refusal = "an agent started this page, so it dismisses no question; run `scratchpad ui` yourself";
+                return Ok(Problem::new(StatusCode::FORBIDDEN, refusal).into_response());
+            }
+            let pad = pad.parse()?;
+            visit.store.dismiss(&pad, question.section, visit.password(&pad).as_deref())?;
+            Ok(to_pad(&pad).into_response())
         })
         .await
 }
@@ -88,8 +191,8 @@ pub async fn delete(request: Request, Path(pad): Path<String>) -> Response {
     request
         .answer(move |visit| {
             let pad = pad.parse()?;
-            visit.store.authorize(&pad, visit.unlocked.password(&pad).as_deref())?;
-            visit.store.delete(&pad).map(|_| Redirect::to("/pads"))
+            visit.store.authorize(&pad, visit.password(&pad).as_deref())?;
+            visit.store.delete(&pad).map(|_| Outcome::to("/pads"))
         })
         .await
 }

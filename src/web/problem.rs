@@ -28,6 +28,7 @@ impl Problem {
         let (place, title) = match status {
             // The script knows this place, and logs in if it can.
             StatusCode::UNAUTHORIZED => ("login", "Log in"),
+            StatusCode::UNPROCESSABLE_ENTITY => ("", "That did not work"),
             _ => ("", status.canonical_reason().unwrap_or_default()),
         };
         let frame = Frame { store_name: "Scratchpad".into(), title: title.into(), place, ..Frame::default() };
@@ -58,8 +59,13 @@ impl From<Error> for Problem {
             Some(Code::Unauthorized) => {
                 Problem::new(StatusCode::FORBIDDEN, "the pad is protected, and the password is missing or wrong")
             }
-            Some(Code::PadNotFound | Code::InvalidRef) => Problem::new(StatusCode::NOT_FOUND, error.message()),
+            Some(Code::PadNotFound) => {
+                Problem::new(StatusCode::NOT_FOUND, "this pad has been deleted, or never existed")
+            }
+            Some(Code::InvalidRef) => Problem::new(StatusCode::NOT_FOUND, error.message()),
             Some(_) => Problem::new(StatusCode::BAD_REQUEST, error.message()),
+            // The message says what is wrong with a file or a relay. The server itself is fine.
+            None if error.io_kind().is_none() => Problem::new(StatusCode::UNPROCESSABLE_ENTITY, error.message()),
             None => Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.message()),
         }
     }

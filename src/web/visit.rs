@@ -1,4 +1,4 @@
-//! One request by one person: their name, the pads they have unlocked, and the store as it is now.
+//! One request by one person: the pads they have unlocked, and the store as it is now.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -6,21 +6,22 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use askama::Template;
 use axum::extract::FromRequestParts;
-use axum::http::{HeaderName, request::Parts};
+use axum::http::{HeaderName, StatusCode, request::Parts};
 use axum::response::{Html, IntoResponse, Response};
 use axum_extra::extract::CookieJar;
 
 use super::App;
+use super::access::Standing;
 use super::problem::Problem;
-use crate::error::{Error, Result};
-use crate::pad::Author;
+use super::show;
+use crate::error::{Code, Error, Result};
+use crate::pad::{Author, PadRef, Project};
 use crate::server::guard::header_text;
 use crate::server::{blocking, reloaded};
 use crate::store::{Store, Unlocked};
 use crate::sys::random::new_secret;
 
 const SESSION: &str = "session";
-const NAME: &str = "name";
 const BROWSER_KEY: HeaderName = HeaderName::from_static("scratchpad-browser");
 
 /// It takes both parts. The cookie ends when the browser closes, but other ports of this host receive it too.
@@ -49,8 +50,6 @@ pub struct Request {
 
 pub struct Visit {
     pub store: Store,
-    /// The name that this browser last replied under. It is a convenience, and proves nothing.
-    pub me: Option<Author>,
     pub unlocked: Unlocked,
     request: Request,
 }
@@ -63,6 +62,13 @@ pub struct Frame {
     /// Which link of the bar is lit.
     pub place: &'static str,
     pub me: String,
+}
+
+#[derive(Template)]
+#[template(path = "locked.html")]
+struct Locked<'a> {
+    frame: Frame,
+    pad: &'a PadRef,
 }
 
 impl FromRequestParts<Arc<App>> for Request {
@@ -82,9 +88,8 @@ impl Request {
 
     pub async fn answer<R: IntoResponse>(self, respond: impl FnOnce(&Visit) -> Result<R> + Send + 'static) -> Response {
         let work = move || {
-            let me = self.app.gate.cookie_in(&self.jar, NAME).and_then(|name| name.parse().ok());
             let unlocked = self.session().and_then(|id| self.app.sessions.all().get(&id).cloned()).unwrap_or_default();
-            let visit = Visit { store: reloaded(&self.app.store)?, me, unlocked, request: self };
+            let visit = Visit { store: reloaded(&self.app.store)?, unlocked, request: self };
             respond(&visit).map(IntoResponse::into_response)
         };
         blocking(work).await.unwrap_or_else(|error| Problem::from(error).into_response())
@@ -93,18 +98,40 @@ impl Request {
 
 impl Visit {
     pub fn frame(&self, place: &'static str, title: impl Into<String>) -> Frame {
-        let me = self.me.as_ref().map(Author::to_string).unwrap_or_default();
+        let me = self.store.operator().to_string();
         Frame { store_name: self.store.config().display_name.clone(), title: title.into(), place, me }
     }
 
     pub fn is_me(&self, author: &Author) -> bool {
-        self.me.as_ref() == Some(author)
+        self.store.operator() == author
     }
 
-    pub fn remember_name(&self, name: &Author) -> CookieJar {
-        let mut cookie = self.request.app.gate.cookie(NAME, name.to_string());
-        cookie.make_permanent();
-        CookieJar::new().add(cookie)
+    pub fn standing(&self) -> Standing {
+        self.request.app.standing
+    }
+
+    pub fn password(&self, pad: &PadRef) -> Option<String> {
+        self.store.password_of(pad, &self.unlocked)
+    }
+
+    /// In place of a page about a pad that is locked, the form that unlocks it and then shows that page.
+    pub fn or_ask_password(&self, pad: Option<&PadRef>, page: Result<Html<String>>) -> Result<Response> {
+        match (page, pad) {
+            (Err(error), Some(pad)) if error.is(Code::Unauthorized) => {
+                let locked = Locked { frame: self.frame("pads", pad.to_string()), pad };
+                Ok((StatusCode::FORBIDDEN, render(&locked)?).into_response())
+            }
+            (page, _) => page.map(IntoResponse::into_response),
+        }
+    }
+
+    /// A mistyped name must not pass for an empty project, or make a new one.
+    pub fn check_project(&self, project: Option<&Project>) -> Result<()> {
+        let projects = self.store.projects()?;
+        match project.filter(|name| !projects.contains(name) && **name != self.store.config().default_project) {
+            Some(name) => Err(Error::plain(format!("there is no project `{name}`; Pads lists those that exist"))),
+            None => Ok(()),
+        }
     }
 
     /// The session gets a new id, so that one planted in the browser beforehand opens nothing.

@@ -125,14 +125,14 @@ struct Layout {
 impl Layout {
     fn of(rows: &[Row], screen: usize) -> Self {
         let widest = |width: fn(&Row) -> usize| rows.iter().map(width).max().unwrap_or(0);
-        let subject = widest(|row| row.subject.len()).min(WIDEST_SUBJECT);
+        let subject = widest(|row| row.subject.width()).min(WIDEST_SUBJECT);
         Self { subject, text: widest(|row| printable(&row.text).width()).min(WIDEST_ALIGNED_TEXT), screen }
     }
 
     fn lines(&self, row: &Row) -> Vec<String> {
         let (label, subject) = (Kind::NeedsYou.label().len(), self.subject);
         let (start, text) = (format!("{:label$}  {:subject$}  ", row.kind.label(), row.subject), printable(&row.text));
-        let room = self.screen.saturating_sub(start.len() + GAP + row.command.len());
+        let room = self.screen.saturating_sub(start.width() + GAP + row.command.len());
         // The command goes on a line of its own, unless there is nothing to deal with.
         if room < text.width().min(WIDEST_ALIGNED_TEXT) {
             let command = (row.kind != Kind::Done).then(|| format!("  {}", row.command));

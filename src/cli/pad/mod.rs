@@ -2,6 +2,7 @@
 
 mod create;
 mod delete;
+mod dismiss;
 mod get;
 mod join;
 mod list;
@@ -45,6 +46,7 @@ pub enum Command {
     Who(who::Who),
     Rules(rules::Rules),
     Search(search::Search),
+    Dismiss(dismiss::Dismiss),
     Delete(delete::Delete),
     Purge(purge::Purge),
 }
@@ -53,7 +55,7 @@ impl Command {
     pub(super) fn sending(&self) -> Option<Sending> {
         match self {
             Command::Create(_) | Command::Post(_) | Command::Rules(_) => Some(Sending::Post),
-            Command::Delete(_) | Command::Purge(_) => Some(Sending::Once),
+            Command::Dismiss(_) | Command::Delete(_) | Command::Purge(_) => Some(Sending::Once),
             Command::Wait(command) => Some(Sending::Wait(command.timeout)),
             Command::Leave(_) => None,
             _ => Some(Sending::Plain),
@@ -75,6 +77,7 @@ impl Command {
             Command::Who(command) => command.run(global),
             Command::Rules(command) => command.run(global),
             Command::Search(command) => command.run(global),
+            Command::Dismiss(command) => command.run(global),
             Command::Delete(command) => command.run(global),
             Command::Purge(command) => command.run(global),
         }

@@ -31,7 +31,7 @@ impl Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Row {
     pub kind: Kind,
-    /// An agent, or a task such as `T4`.
+    /// An agent, a task such as `T4`, or a question such as `§12`.
     pub subject: String,
     /// It may hold what an agent wrote, so it must be escaped.
     pub text: String,
@@ -44,6 +44,8 @@ pub struct Row {
     #[serde(rename = "ref")]
     pub pad: Option<PadRef>,
     pub task: Option<u32>,
+    /// Set for a question to the operator.
+    pub section: Option<u32>,
     /// When it began or happened, in Unix seconds.
     pub since: Option<u64>,
     /// The id of the relay that it is about.
@@ -52,6 +54,11 @@ pub struct Row {
     /// The text holds the age of `since`, and so goes stale.
     #[serde(skip)]
     pub shows_age: bool,
+}
+
+/// A row about the store or the setup.
+pub(super) fn fault(subject: &str, text: &str) -> Row {
+    Row { subject: subject.into(), text: text.into(), command: "scratchpad doctor".into(), ..Row::default() }
 }
 
 /// Such as `40s` or `6h`.

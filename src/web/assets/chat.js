@@ -1,22 +1,37 @@
 // A pad's page: sections arrive at either end, and the reader stays where they are.
 
-import { all, coalesced, field, one, parse, patch } from "./dom.js";
-import { proceed } from "./forms.js";
+import { Composer } from "./composer.js";
+import { all, coalesced, field, freshPage, one, patch, publishHeight } from "./dom.js";
+import { proceed, showNotes } from "./forms.js";
 import { request } from "./login.js";
 import { offerWatch } from "./notify.js";
 
 /** This close to the newest section, in pixels, the reader is following along. */
 const FOLLOWING = 60;
-const DRAFT_FIELDS = ["content", "title", "to", "re"];
+
+/** The section that is being answered, and the search that is marked. */
+const KEPT_PARAMETERS = ["re", "q", "regexp", "word", "case_sensitive"];
+
+/**
+ * Readies the sections of an earlier pad for this one's page, where their numbers mean other sections.
+ * @param {Document} page
+ */
+function disown(page) {
+  for (const part of all("article :is(.receipts, [data-reply])", page)) part.remove();
+  for (const link of all("[data-jump]", page)) delete link.dataset.jump;
+  for (const section of all("article", page)) section.removeAttribute("id");
+}
 
 export class Chat {
   thread = one("#thread");
   sections = one("#sections");
-  form = /** @type {HTMLFormElement} */ (one("#reply"));
   outline = /** @type {HTMLDetailsElement} */ (one("#outline-panel"));
   unseen = one("#unseen");
   unseenCount = 0;
   wantsLater = false;
+  isLeaving = false;
+  /** The links to earlier sections that were followed. Forged headers could lead in a circle. */
+  followed = new Set();
   newestFirst = "newestFirst" in this.thread.dataset;
   last = Number(this.thread.dataset.last);
   refresh = coalesced(() => this.catchUp());
@@ -30,38 +45,50 @@ export class Chat {
     /** Whether the newest section is on the page, so that the next one belongs beside it. */
     this.isCurrent = !document.getElementById("later");
 
-    offerWatch(one("#watch"), this.pad);
-    this.keepDraft();
+    const conversation = main.dataset.conversation ?? "";
+    this.composer = new Composer(this.pad, conversation);
+
+    offerWatch(one("#watch"), this.pad, conversation);
+    publishHeight(one(".chat > header"), "--heading");
+    publishHeight(this.composer.form, "--composer");
+    // A browser counts what lies under the heading or the box as in view.
+    this.thread.addEventListener("focusin", ({ target }) => {
+      if (target instanceof Element && target.matches(":focus-visible:not(article)"))
+        target.scrollIntoView({ block: "nearest" });
+    });
     main.addEventListener("click", (event) => this.onClick(event, main));
     this.outline.ontoggle = this.refresh;
     addEventListener("scroll", () => this.onScroll(), { passive: true });
     if (!this.jump(this.thread.dataset.at)) this.showNewest();
-  }
-
-  keepDraft() {
-    for (const name of DRAFT_FIELDS) {
-      const [input, key] = [field(this.form, name), `draft:${this.pad}:${name}`];
-      input.value ||= sessionStorage.getItem(key) ?? "";
-      input.oninput = () => sessionStorage.setItem(key, input.value);
-    }
+    this.sections.querySelector(`#s${Number(this.thread.dataset.at)} mark`)?.scrollIntoView({ block: "nearest" });
+    if (this.composer.aim.task) this.loadEarlier();
+    if (this.composer.aim.re && this.composer.hasText()) this.goOnward();
   }
 
   /**
-   * @param {string} name
-   * @param {string} value
+   * @param {import("./forms.js").Accepted} accepted
+   * @param {import("./drafts.js").Values} sent
    */
-  fill(name, value) {
-    field(this.form, name).value = value;
-    field(this.form, name).dispatchEvent(new Event("input"));
-  }
-
-  /** @param {URL} next Where the reply is. */
-  async onSent(next) {
-    for (const name of DRAFT_FIELDS) this.fill(name, "");
-    const isFiltered = /author=|task=/.test(this.view);
-    if (next.pathname !== location.pathname || isFiltered || !this.isCurrent) return proceed(next);
+  async onSent({ next, notes }, sent) {
+    this.composer.onSent(sent);
+    const { task } = this.composer.aim;
+    if (task) next.searchParams.set("task", task);
+    if (next.pathname !== location.pathname || this.view.includes("author=") || !this.isCurrent) {
+      this.isLeaving = true;
+      return proceed({ next, notes });
+    }
+    showNotes(notes);
     await this.refresh();
     this.showNewest();
+  }
+
+  /** Goes to the pad that continues this one, with the draft. A post that is on its way goes there by itself. */
+  goOnward() {
+    const link = document.getElementById("onward");
+    if (!(link instanceof HTMLAnchorElement) || this.composer.form.ariaBusy || this.isLeaving) return;
+    this.isLeaving = true;
+    this.composer.moveTo(new URL(link.href));
+    location.assign(link.href);
   }
 
   /**
@@ -76,8 +103,11 @@ export class Chat {
       one("#details").ariaExpanded = String(main.classList.toggle("side-open", opens));
     }
     if (control.dataset.reply) {
-      this.fill("re", control.dataset.reply);
-      field(this.form, "content").focus();
+      this.composer.answer(control.dataset.reply);
+      field(this.composer.form, "content").focus();
+    } else if (control.id === "onward") {
+      event.preventDefault();
+      this.goOnward();
     } else if (control === this.unseen) {
       this.showNewest();
     } else if (control.matches(".more")) {
@@ -146,10 +176,14 @@ export class Chat {
 
   async fetchEarlier() {
     const link = document.getElementById("earlier");
-    if (!(link instanceof HTMLAnchorElement)) return;
-    const response = await request(link.href);
-    const page = await parse(response);
-    if (response.ok) this.keepingPlace(() => this.take(page, "earlier"));
+    if (!(link instanceof HTMLAnchorElement) || this.followed.has(link.href)) return;
+    const page = await freshPage(await request(link.href));
+    if (!page) return;
+    this.followed.add(link.href);
+    if (one("#pad", page).dataset.pad !== this.pad) disown(page);
+    this.keepingPlace(() => this.take(page, "earlier"));
+    // A task's history is short, and may be spread over several pads.
+    if (this.composer.aim.task) this.loadEarlier();
   }
 
   loadLater() {
@@ -163,12 +197,15 @@ export class Chat {
       Number(section.dataset.n),
     );
     const receipts = Math.min(this.last, ...unsettled);
-    const response = await request(`${this.view}after=${this.last}&receipts=${receipts}&outline=${this.outline.open}`);
-    const page = await parse(response);
-    if (!response.ok) {
-      one("#turn").textContent = page.querySelector("#problem, h1")?.textContent ?? "";
-      return;
+    const asked = new URL(
+      `${this.view}after=${this.last}&receipts=${receipts}&outline=${this.outline.open}`,
+      location.href,
+    );
+    for (const [name, value] of new URLSearchParams(location.search)) {
+      if (KEPT_PARAMETERS.includes(name)) asked.searchParams.set(name, value);
     }
+    const page = await freshPage(await request(asked));
+    if (!page) return;
     const count = Number(one("#pad", page).dataset.count);
     // The file was edited by hand, so the sections shown may not be in it.
     if (count < this.count) return location.reload();
@@ -176,6 +213,7 @@ export class Chat {
 
     const arrived = all("article", page);
     const follows = this.isCurrent && this.isFollowing();
+    const wasContinued = Boolean(document.getElementById("onward"));
     this.keepingPlace(() => {
       if (this.isCurrent || this.wantsLater) {
         this.last = Number(one("#thread", page).dataset.last);
@@ -185,6 +223,7 @@ export class Chat {
     });
     this.wantsLater = false;
     const hasMore = Boolean(document.getElementById("later"));
+    if (!wasContinued && (follows || this.composer.hasText())) this.goOnward();
     if (follows) this.follow(arrived[0]);
     if (this.isCurrent && !this.isFollowing()) this.countUnseen(this.unseenCount + arrived.length);
     if (this.isCurrent && hasMore) this.refresh();

@@ -1,5 +1,7 @@
 // Small helpers over the document and the server's pages.
 
+const FOCUSABLE = "a, button";
+
 /**
  * An element that the page's template always has.
  * @param {string} selector
@@ -33,6 +35,38 @@ export async function parse(response) {
 }
 
 /**
+ * Why the server refused, from the page that it sent.
+ * @param {Document} page
+ */
+export function refusalIn(page) {
+  return [...(page.getElementById("problem") ?? page.body).childNodes];
+}
+
+/** @param {Node[]} nodes */
+export function textOf(nodes) {
+  return nodes
+    .map((node) => node.textContent)
+    .join("")
+    .trim();
+}
+
+/**
+ * A page to update this one from. If the server refuses, the bar says why until it no longer does.
+ * @param {Response} response
+ */
+export async function freshPage(response) {
+  const page = await parse(response);
+  const text = response.ok ? "" : textOf(refusalIn(page));
+  if (one("#stale").textContent !== text) one("#stale").textContent = text;
+  return response.ok ? page : undefined;
+}
+
+/** @param {HTMLElement} control */
+function targetOf(control) {
+  return control.getAttribute("href") ?? `${control.closest("form")?.action} ${control.getAttribute("value")}`;
+}
+
+/**
  * Replaces each live region that differs in `page`, and keeps the keyboard's place.
  * @param {Document} page
  */
@@ -40,9 +74,14 @@ export function patch(page) {
   for (const fresh of all("[data-live]", page)) {
     const shown = document.getElementById(fresh.id);
     if (!shown || shown.isEqualNode(fresh)) continue;
-    const focused = all("a, [tabindex]", shown).findIndex((item) => item.matches(":focus"));
+    const focused = all(FOCUSABLE, shown).find((item) => item.matches(":focus"));
+    const place = focused ? all(FOCUSABLE, shown).indexOf(focused) : -1;
     shown.replaceWith(fresh);
-    all("a, [tabindex]", fresh)[focused]?.focus({ preventScroll: true });
+    if (!focused) continue;
+    // If its row has gone, the focus goes to a link nearby: Enter on another row's button would act on that row.
+    const items = all(FOCUSABLE, fresh);
+    const same = items.find((item) => targetOf(item) === targetOf(focused));
+    (same ?? items.slice(0, place + 1).findLast((item) => item.matches("a")))?.focus({ preventScroll: true });
   }
   document.title = page.title;
 }
@@ -66,4 +105,15 @@ export function coalesced(work) {
     }
     return running;
   };
+}
+
+/**
+ * Keeps a CSS variable at the height of something that stays on the screen, so that the rest can keep clear of it.
+ * @param {HTMLElement} element
+ * @param {string} variable
+ */
+export function publishHeight(element, variable) {
+  const publish = () => document.documentElement.style.setProperty(variable, `${element.offsetHeight}px`);
+  new ResizeObserver(publish).observe(element);
+  publish();
 }

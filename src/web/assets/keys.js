@@ -4,7 +4,7 @@ import { all, one } from "./dom.js";
 
 /** @param {1 | -1} step */
 function move(step) {
-  const items = all("article, .row[href], .row[tabindex]");
+  const items = all("article, .row[href], .row a.lead, .agent .heading a");
   const current = items.findIndex((item) => item.contains(document.activeElement));
   const visible = items.filter((item) => {
     const { top, bottom } = item.getBoundingClientRect();
@@ -16,8 +16,8 @@ function move(step) {
 }
 
 function reply() {
-  const chosen = document.activeElement?.closest("article");
-  if (chosen) one("[data-reply]", chosen).click();
+  const button = document.activeElement?.closest("article")?.querySelector("[data-reply]");
+  if (button instanceof HTMLElement) button.click();
   else all("#reply textarea")[0]?.focus();
 }
 
@@ -36,7 +36,11 @@ const SHORTCUTS = {
 export function onKey(event) {
   const { target, key } = event;
   const modified = event.ctrlKey || event.metaKey;
-  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) {
+  if (
+    target instanceof HTMLInputElement ||
+    target instanceof HTMLTextAreaElement ||
+    target instanceof HTMLSelectElement
+  ) {
     if (key === "Escape") target.blur();
     if (key !== "Enter" || !modified) return;
     event.preventDefault();
