@@ -49,7 +49,7 @@ impl Outline {
                 }
             }
             if is_from_operator {
-                spoken_to.extend(&head.to);
+                spoken_to.extend(head.to.iter().filter(|_| head.kind == Kind::Message));
                 continue;
             }
             let was_spoken_to = spoken_to.remove(&head.author);

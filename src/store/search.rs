@@ -87,7 +87,9 @@ impl SearchRequest {
             };
             if is_named && index == 0 {
                 hits.push(hit(None, format!("{}: {}", file.pad, outline.title())));
-            } else if pattern.find(head.title.as_bytes()).is_some() {
+            } else if pattern.find(head.title.as_bytes()).is_some()
+                && (!head.by_operator || file.section(head)?.has_own_title())
+            {
                 hits.push(hit(None, head.title.clone()));
             }
             let body = file.bytes(head.span.body, (head.span.end - head.span.body) as usize, &mut buffer)?;

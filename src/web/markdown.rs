@@ -23,7 +23,7 @@ pub fn to_html(body: &[u8], sought: Option<&Pattern>) -> String {
     if depth(&events) > MAX_DEPTH {
         events = vec![Event::Start(CODE), Event::Text(text.as_str().into()), Event::End(TagEnd::CodeBlock)];
     }
-    let events = with_links(events.into_iter().flat_map(harmless).flatten());
+    let events = with_links(events).into_iter().flat_map(harmless).flatten().collect();
     let mut cleaner = Builder::default();
     for block in BLOCKS {
         cleaner.set_tag_attribute_value(block, "dir", "auto");
@@ -71,12 +71,12 @@ fn harmless(event: Event) -> [Option<Event>; 2] {
 }
 
 /// Makes a link of each bare URL that is not in code or in a link.
-fn with_links<'a>(events: impl Iterator<Item = Event<'a>>) -> Vec<Event<'a>> {
+fn with_links(events: Vec<Event>) -> Vec<Event> {
     let (mut linked, mut shelters, mut finder) = (Vec::new(), 0, LinkFinder::new());
     finder.kinds(&[LinkKind::Url]);
     for event in events {
-        shelters += i32::from(matches!(event, Event::Start(Tag::Link { .. } | Tag::CodeBlock(_))));
-        shelters -= i32::from(matches!(event, Event::End(TagEnd::Link | TagEnd::CodeBlock)));
+        shelters += i32::from(matches!(event, Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::CodeBlock(_))));
+        shelters -= i32::from(matches!(event, Event::End(TagEnd::Link | TagEnd::Image | TagEnd::CodeBlock)));
         match event {
             Event::Text(text) if shelters == 0 => {
                 for span in finder.spans(&text) {

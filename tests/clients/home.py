@@ -1,5 +1,6 @@
 """A machine with its default store, and the servers that run on it."""
 
+import json
 import os
 import subprocess
 from contextlib import ExitStack
@@ -25,15 +26,27 @@ class Home(Machine):
     def create(self, author: str = "lead", title: str = "Plan", body: str = "Hello.") -> str:
         return self.new_pad(author, title, body)
 
+    def protected(self, title: str = "Incident") -> tuple[str, str]:
+        """A new pad, and its password."""
+        created = self.json("pad", "create", "--as", "lead", "--title", title, "--protect", "Details.")
+        return created["ref"], created["password"]
+
+    def file(self, pad: str) -> Path:
+        return self.store / "projects" / f"{pad.replace('-', '/')}.md"
+
+    def configure(self, **keys: object) -> None:
+        config = self.store / "scratchpad.config.json"
+        config.write_text(json.dumps(json.loads(config.read_text()) | keys))
+
     def post(self, pad: str, author: str, body: str, *flags: str, title: str = "News") -> None:
         self.ok("pad", "post", pad, "--as", author, "--title", title, *flags, "--", body)
 
-    def long_pad(self, sections: int) -> str:
+    def long_pad(self, sections: int, repeats: int = 240) -> str:
         """Written as a file, since posting would take a process for each section."""
         pad, stamp = self.create(), "<!-- ts: 2026-07-11T10:29:00Z -->"
-        with (self.store / "projects" / f"{pad.replace('-', '/')}.md").open("a") as file:
+        with self.file(pad).open("a") as file:
             for n in range(2, sections + 1):
-                file.write(f"\n# {n} - {'ab'[n % 2]} - Step {n}\n{stamp}\n\n{f'Text of step {n}. ' * 240}\n")
+                file.write(f"\n# {n} - {'ab'[n % 2]} - Step {n}\n{stamp}\n\n{f'Text of step {n}. ' * repeats}\n")
         return pad
 
     def serve(self, *arguments: str) -> tuple["subprocess.Popen[str]", str]:

@@ -1,5 +1,6 @@
 """The page's login, beside another local server that records what the browser sends it."""
 
+import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ import pytest
 from playwright.sync_api import Browser, Page, expect
 
 from home import Home
+from kit import until
+from steps import post
 
 
 @contextmanager
@@ -119,3 +122,58 @@ def test_the_login_holds_through_a_forwarded_port_a_reload_and_a_new_tab(
         tab = context.new_page()
         tab.goto(f"/pads/{pad}")
         expect_live(tab, home, pad, "third")
+        post(tab, "Through the tunnel.")
+
+
+def test_the_link_works_from_another_site_and_leads_to_the_bookmark(browser: Browser, home: Home, link: str) -> None:
+    bookmark = f"http://{urlsplit(link).netloc}/pads/{home.create(title='Bookmarked')}"
+    with serving(recorder([])) as other, browser.new_page() as page:
+        page.goto(bookmark)
+        expect(page.locator("h1")).to_have_text("Log in")
+        # To a browser, this name is another site.
+        page.goto(other.replace("127.0.0.1", "localhost"))
+        page.locator("h1").evaluate("(it, link) => { it.innerHTML = `<a href='${link}'>Log in</a>` }", link)
+        page.get_by_role("link").click()
+        expect(page.locator("h1")).to_have_text("Bookmarked")
+
+
+def test_an_old_tab_is_live_again_after_a_login_in_a_tab_that_closes(browser: Browser, home: Home) -> None:
+    home.configure(operator="Zoë")
+    pad, (server, link) = home.create(), home.serve("ui", "--port", "0")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(link)
+        page.goto(f"http://{urlsplit(link).netloc}/pads/{pad}")
+        expect_live(page, home, pad, "first")
+        server.terminate()
+        server.wait()
+        again = home.serve("ui", "--port", str(urlsplit(link).port))[1]
+        expect(page.locator("#connection")).to_have_text("logged out")
+        with context.new_page() as tab:
+            tab.goto(again)
+            expect(tab.locator("#connection")).to_have_text("live")
+        expect_live(page, home, pad, "second")
+
+        page.goto(home.serve("ui", "--port", "0")[1])
+        page.get_by_role("link", name="Settings").click()
+        expect(page.get_by_label("Your name")).to_have_value("Zoë")
+
+
+def test_a_server_that_falls_silent_is_not_called_live(browser: Browser, home: Home) -> None:
+    pad, (server, link) = home.create(), home.serve("ui", "--port", "0", "--no-auth")
+
+    def is_offline_after_a_silence() -> bool:
+        page.clock.fast_forward(40_000)
+        return page.locator("#connection").inner_text() == "offline"
+
+    with browser.new_page() as page:
+        page.clock.install()
+        page.goto(f"{link}pads/{pad}")
+        expect_live(page, home, pad, "first")
+        server.send_signal(signal.SIGSTOP)
+        try:
+            # An event that was already on its way starts the count again.
+            until(is_offline_after_a_silence)
+        finally:
+            server.send_signal(signal.SIGCONT)
+        expect_live(page, home, pad, "second")

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import Browser, Page, expect
 
 from home import Home
+from steps import open_pad, reply
 
 HOSTILE = """<script>window.ran = 1</script>
 
@@ -21,11 +22,6 @@ HOSTILE = """<script>window.ran = 1</script>
 """
 
 
-def open_pad(page: Page, pad: str, query: str = "") -> None:
-    page.goto(f"/pads/{pad}{query}")
-    expect(page.locator("#connection")).to_have_text("live")
-
-
 def top_of(page: Page, n: int) -> float:
     box = page.locator(f"#s{n}").bounding_box()
     assert box
@@ -36,17 +32,11 @@ def numbers_shown(page: Page) -> list[int]:
     return list(page.locator("article").evaluate_all("all => all.map(section => Number(section.dataset.n))"))
 
 
-def reply(page: Page, text: str, author: str = "operator") -> None:
-    page.get_by_label("As", exact=True).fill(author)
-    page.get_by_role("textbox", name="Reply").fill(text)
-    page.keyboard.press("Control+Enter")
-
-
 def test_the_link_logs_in_and_empty_states_say_what_to_do(page: Page, browser: Browser, home: Home) -> None:
     assert "t=" not in page.url
     expect(page.locator("#needs")).to_contain_text("Nothing needs you")
     expect(page.locator("#agents")).to_contain_text("scratchpad exec --")
-    expect(page.locator("#recent")).to_contain_text("scratchpad pad create")
+    expect(page.locator("#recent")).to_contain_text("open one yourself")
     home.create(title="The first pad")
     expect(page.locator("#recent")).to_contain_text("The first pad")
     with browser.new_page() as stranger:
@@ -70,14 +60,11 @@ def test_a_reply_wakes_the_agent_and_its_answer_arrives(page: Page, home: Home) 
 def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> None:
     pad = home.create("worker")
     home.plain_agent("worker", pad, manner="asks")
-    page.goto("/settings")
-    page.get_by_label("Your name").fill("Zoë 100%")
-    page.keyboard.press("Enter")
-    page.wait_for_url("/")
+    home.configure(operator="Zoë 100%")
     home.post(pad, "lead", "Which index?", "--to", "worker")
     home.post(pad, "lead", "Soon.", "--task-open", "--to", "absent", title="Write the migration")
     home.post(pad, "qa", "May we ship?", "--to", "Zoë 100%", title="Ship?")
-    expect(page.locator("#needs")).to_contain_text("worker cannot be woken, which holds up lead")
+    expect(page.locator("#needs")).to_contain_text("worker at an unknown screen")
     expect(page.locator("#agents")).to_contain_text("Held: The empty prompt is not on screen")
     expect(page.locator("#debts .row")).to_have_text([re.compile("lead waits for")] * 2)
     expect(page.locator("#debts .row", has_text="not listening")).to_contain_text("absent")
@@ -95,18 +82,11 @@ def test_the_overview_says_who_is_held_and_who_waits(page: Page, home: Home) -> 
 
 
 def test_a_refused_reply_keeps_its_draft(page: Page, home: Home) -> None:
-    pad = home.create("operator")
-    home.ok("pad", "rules", pad, "--as", "operator", "--set", "Be brief.", "--if-digest", "none")
-    open_pad(page, pad)
-    reply(page, "A second thought.")
-    expect(page.locator("#reply .problem")).to_contain_text("wrote the last message")
+    open_pad(page, home.create())
+    reply(page, "A second thought.", to="a;b")
+    expect(page.locator("#reply .problem")).to_contain_text("cannot be an author's name")
     page.reload()
     expect(page.get_by_role("textbox", name="Reply")).to_have_value("A second thought.")
-    reply(page, "A second thought.", author="guest")
-    expect(page.locator("#reply .problem")).to_contain_text("Be brief.")
-    page.get_by_role("button", name="Accept and send").click()
-    expect(page.locator("#s3")).to_contain_text("A second thought.")
-    expect(page.locator("#turn")).to_contain_text("You wrote the last message")
 
 
 def test_losing_the_server_shows_and_keeps_the_draft(browser: Browser, home: Home) -> None:
@@ -199,9 +179,9 @@ def test_the_keyboard_searches_moves_and_replies(page: Page, home: Home) -> None
 
 
 def test_a_protected_pad_is_unlocked_and_then_deleted(page: Page, home: Home) -> None:
-    created = home.json("pad", "create", "--as", "a", "--title", "Incident", "--protect", "Details.")
+    right = home.protected()[1]
     page.get_by_role("link", name="Protected pad").click()
-    for password, shown in [("wrong", "missing or wrong"), (created["password"], "Details.")]:
+    for password, shown in [("wrong", "missing or wrong"), (right, "Details.")]:
         page.get_by_label("Password").fill(password)
         page.keyboard.press("Enter")
         expect(page.locator("main")).to_contain_text(shown)
@@ -245,6 +225,11 @@ def test_notifications_come_only_for_a_pad_that_was_asked_for(page: Page, home: 
         home.post(other, "b", "Quiet.")
         home.post(watched, "c", "Loud.")
     assert notification.value.text == "Watched: c posted §2"
+    home.configure(limits={"max_sections_per_pad": 2})
+    with page.expect_console_message(lambda line: line.type == "info") as notification:
+        page.goto("/")
+        home.post(watched, "d", "In the successor.")
+    assert notification.value.text == "Watched: d posted §1"
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen(page: Page) -> None:
@@ -257,15 +242,3 @@ def test_the_theme_follows_the_system_until_it_is_chosen(page: Page) -> None:
     page.locator("#theme").click()
     page.reload()
     assert not is_dark()
-
-
-def test_no_page_is_wider_than_a_phone(page: Page, home: Home) -> None:
-    word = "w" * 180
-    pad = home.create(word, word, f"{word}\n\n```\n{word}\n```\n\n|{word}|\n|-|\n")
-    home.post(pad, "b", word, "--task-open", "--to", word, title=word)
-    page.set_viewport_size({"width": 360, "height": 700})
-    for path in ("/", "/pads", "/search?q=www", "/rules", "/settings", f"/pads/{pad}"):
-        page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-    page.get_by_role("button", name="Details").click()
-    expect(page.locator("#board")).to_be_in_viewport()

@@ -158,3 +158,20 @@ fn a_notify_command_that_fails_needs_you() {
     let command = await_row(&scene.home, "NEEDS YOU", "notify_command failed: exit status: 127");
     assert_has(&scene.home.sh(&command).ok(), "alert: exited");
 }
+
+#[test]
+fn a_question_needs_you_until_it_is_answered_and_an_acknowledgement_never_does() {
+    let scene = Scene::new(Layout::Codex).detach("");
+    let (home, pad) = (&scene.home, &scene.pad);
+    let post = |author: &str, flags: &str| home.sh(&format!("scratchpad pad post {pad} --as {author} {flags}")).ok();
+    post("qa", "--to Operator --title 'Ship it?' 'All is green.'");
+    assert_has(&home.sh(&await_row(home, "NEEDS YOU", "qa asks you: Ship it?")).ok(), "All is green.");
+    let refusal = scene.agent.sh(&format!("scratchpad pad dismiss {pad} 2 2>&1 || true")).ok();
+    assert_has(&refusal, "only the operator");
+    post("operator", "--to qa --title Yes Yes.");
+    post("qa", "--to operator --title Thanks 'Shipped, thanks.'");
+    assert!(!home.sh("scratchpad status").ok().contains("asks you"));
+    assert_has(&home.sh(&format!("scratchpad pad dismiss {pad} 2")).err, "not an open question");
+    post("qa", "--task-open --to operator --title 'Sign the contract' Please.");
+    await_row(home, "NEEDS YOU", "your task: Sign the contract");
+}

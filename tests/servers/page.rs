@@ -87,36 +87,38 @@ fn a_bad_or_busy_port_is_explained() {
 }
 
 #[test]
-fn a_reply_keeps_to_the_turn_rule_and_the_limits() {
+fn a_reply_keeps_to_the_limits() {
     let (home, pad) = Home::with_pad();
     let (browser, path) = (Browser::log_in(&home), format!("/pads/{pad}/reply"));
     for (form, status, message) in [
-        ("author=a&content=Again", 409, "wrote the last message"),
-        ("author=scratchpad&content=Hi", 400, "reserved"),
-        ("author=me&content=+", 400, "blank"),
-        ("author=me&content=Hi&re=x", 400, "number"),
-        ("author=me&content=Hi&titel=x", 422, "unknown field"),
-        (&format!("author=me&content={}", "x".repeat(65_537)), 400, "over 65536 bytes"),
-        (&format!("author=me&content={}", "x".repeat(1 << 20)), 413, "over 1048576 bytes"),
+        ("author=a&content=Hi", 422, "unknown field"),
+        ("act=hand_over&task=1", 400, "needs an owner"),
+        ("content=+", 400, "blank"),
+        ("content=Hi&re=x", 400, "number"),
+        ("content=Hi&titel=x", 422, "unknown field"),
+        (&format!("content={}", "x".repeat(65_537)), 400, "over 65536 bytes"),
+        (&format!("content={}", "x".repeat(1 << 20)), 413, "over 1048576 bytes"),
     ] {
         let response = browser.post(&path, form);
         assert_eq!(response.status, status, "{message}");
         assert!(response.text().contains(message), "{message}");
     }
-    assert_eq!(browser.post(&path, "author=me&re=1&content=First%0D%0Asecond").status, 303);
+    assert_eq!(browser.post(&path, "re=1&content=First%0D%0Asecond").status, 303);
     let reply = &home.json(&format!("pad read {pad} --since 1"))["sections"][0];
     assert_eq!(
         (&reply["title"], &reply["content"], &reply["to"]),
         (&json!("First"), &json!("First\nsecond\n"), &json!(["a"]))
     );
+    assert_eq!(browser.post("/settings", "limits.max_content_kb=2048").status, 303);
+    assert_eq!(browser.post(&path, &format!("content={}", "x".repeat(1 << 20))).status, 303);
 }
 
 #[test]
 fn reading_marks_nothing_even_under_an_agents_name() {
     let (home, pad) = Home::with_pad();
     home.post(&pad, "b", "--to a");
-    let mut browser = Browser::log_in(&home);
-    browser.cookies = browser.post("/settings/name", "author=a").cookie().into();
+    let browser = Browser::log_in(&home);
+    assert_eq!(browser.post("/settings", "operator=a").status, 303);
     assert!(browser.get("/").text().contains("asks you"));
     assert!(browser.get(&format!("/pads/{pad}")).text().contains("Body."));
     assert_eq!(home.json("inbox --as a")["pads"][0]["unread"], 1);
@@ -136,7 +138,7 @@ fn a_protected_pad_shows_nothing_until_this_browser_unlocks_it() {
     for view in views.iter().chain([&"/search?q=needle".into(), &format!("/rules?pad={pad}")]) {
         assert!(!browser.get(view).text().contains("hush"), "{view}");
     }
-    for (action, form) in [("unlock", "password=wrong"), ("delete", ""), ("reply", "author=me&content=Hi")] {
+    for (action, form) in [("unlock", "password=wrong"), ("delete", ""), ("reply", "content=Hi")] {
         assert_eq!(browser.post(&format!("{page}/{action}"), form).status, 403, "{action}");
     }
 
@@ -220,5 +222,5 @@ fn an_agents_change_of_state_and_its_relays_death_reach_the_overview() {
     let pid = home.json("relay")[0]["pid"].as_i64().unwrap();
     await_text("scratchpad relay attach api");
     nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid as i32), nix::sys::signal::SIGKILL).unwrap();
-    crate::support::until(|| browser.get("/").text().contains("api: its relay was killed"));
+    crate::support::until(|| browser.get("/").text().contains("its relay was killed"));
 }
