@@ -38,7 +38,7 @@ impl Ui {
         };
         let needs_token = !(self.no_auth || store.config().ui_no_auth);
         let standing = match needs_token {
-            _ if crate::relay::is_inside_an_agent(std::process::id() as i32) => Standing::StartedByAgent,
+            _ if crate::control::is_inside_agent() => Standing::StartedByAgent,
             true => Standing::LoggedIn,
             false => Standing::Anyone,
         };

@@ -3,7 +3,9 @@
 import json
 import re
 
-from lab import Call, Lab, Run, Step, until
+import pytest
+
+from lab import OTHERS, Call, Lab, Run, Step, until
 from test_mcp import ALLOW, TOOL_PREFIX, connect
 
 SHORT = "the short one is for you"
@@ -29,15 +31,20 @@ def receipt(lab: Lab, section: int) -> str:
     return str(next(one["state"] for one in report["sections"][0]["receipts"] if one["recipient"] == "worker"))
 
 
+def without_notes(output: str) -> str:
+    """A host that reads stdout and stderr from two pipes can put this note in the middle of a line."""
+    return re.sub(r'you are "worker" .*\n', "", output)
+
+
 def await_whole(lab: Lab, last: int, *bodies: str) -> None:
     until(lambda: receipt(lab, last) == "read", f"the receipt for §{last}", 0.3)
-    until(lambda: lab.model.has_read(bodies[-1].splitlines()[-1]), "the last line reaching the model")
-    got = "".join(lab.model.outputs)
+    until(lambda: bodies[-1].splitlines()[-1] in without_notes("".join(lab.model.outputs)), "the last line reaching the model")
+    got = without_notes("".join(lab.model.outputs))
     assert [line for body in bodies for line in body.splitlines() if line not in got] == []
 
 
 def run_the_continuation(output: str) -> Step | None:
-    command = re.search(r"^scratchpad pad read \S+ --from .*", output, re.M)
+    command = re.search(r"^scratchpad pad read \S+ --from .*", without_notes(output), re.M)
     return Run(command[0].strip()) if command else None
 
 
@@ -70,6 +77,15 @@ def test_a_short_post_between_long_ones_and_the_longest_body_arrive(lab: Lab) ->
     post_at_once(lab, bodies[0], SHORT, *bodies[1:])
     await_whole(lab, 5, *bodies)
     assert lab.model.has_read(SHORT)
+
+
+@pytest.mark.hosts(*OTHERS)
+def test_the_longest_body_and_thousands_of_short_lines_arrive(lab: Lab) -> None:
+    bodies = long_body("first", 65_536), "".join(f"n{number:04}\n" for number in range(7000))
+    lab.model.on_output = run_the_continuation
+    lab.start()
+    post_at_once(lab, *bodies)
+    await_whole(lab, 3, *bodies)
 
 
 def test_a_read_through_head_says_which_section_is_for_the_agent(lab: Lab) -> None:

@@ -1,7 +1,7 @@
 //! Runs each example of each command, as typed, in a home that has what the examples mention.
 
-use crate::support::process::{await_end, is_running};
-use crate::support::{Agent, Home, Layout, Terminal, until};
+use crate::support::process::is_running;
+use crate::support::{Agent, Do, Home, Layout, Terminal, until};
 
 const PAD: &str = "<!-- scratchpad v2; created: 2020-01-01T00:00:00Z; opener: pm -->
 
@@ -75,8 +75,19 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
         home.write(&format!("bin/{name}"), format!("#!/bin/sh\nexec {agent} \"$@\"\n"));
     }
     home.sh("chmod +x bin/c* bin/gemini bin/my-agent").ok();
+    if example.starts_with("scratchpad up") {
+        home.sh("for host in claude codex gemini; do scratchpad setup $host; done").ok();
+    }
     if example.starts_with("scratchpad relay") {
         home.sh("scratchpad exec --detach --name api -- codex").ok();
+    }
+    if example.contains("--until done") {
+        home.sh("scratchpad pad post default-ab3k9x --as ios --task 1 --status done").ok();
+    }
+    if example.starts_with("scratchpad ask") {
+        agents[1].at_start([Do::Obey("scratchpad pad post default-ab3k9x --to operator --title Half Way.".into())]);
+        home.sh("scratchpad pad read default-ab3k9x --as ios").ok();
+        home.sh("scratchpad exec --detach --join default-ab3k9x --as ios -- codex").ok();
     }
     if example.contains("--ack-rules 63626a5c") {
         home.sh("scratchpad rules --set '- short' --if-digest none").ok();
@@ -89,7 +100,9 @@ fn run(example: &str) -> Result<(), String> {
     let home = Home::new();
     let _agents = furnish(&home, example);
     home.export("BROWSER", "true");
-    let terminal = Terminal::run(&home, example);
+    // Only an agent can ask that.
+    let as_agent = if example == "scratchpad whoami" { "scratchpad exec -- " } else { "" };
+    let terminal = Terminal::run(&home, &format!("{as_agent}{example}"));
     if example.contains("--stdio") {
         terminal.press(INITIALIZE.replace('\n', "") + "\n");
     }
@@ -102,7 +115,7 @@ fn run(example: &str) -> Result<(), String> {
     if !example.contains(" - ") {
         terminal.press("y\n");
     }
-    await_end(terminal.pid());
+    until(example, || terminal.output(), |_| !is_running(terminal.pid()));
     if terminal.finish().success() { Ok(()) } else { Err(terminal.output()) }
 }
 

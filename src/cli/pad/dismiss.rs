@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use crate::cli::Global;
 use crate::cli::args::{Password, Ref};
-use crate::control::{OPERATOR_ONLY, OwnRelay};
+use crate::control::{OPERATOR_ONLY, is_inside_agent};
 use crate::error::{Error, Result};
 use crate::pad::SectionNo;
 
@@ -23,7 +23,7 @@ pub struct Dismiss {
 
 impl Dismiss {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        if OwnRelay::from_env().is_some() {
+        if is_inside_agent() {
             return Err(Error::plain(OPERATOR_ONLY));
         }
         let (pad, section) = (self.pad.get()?, self.section);
