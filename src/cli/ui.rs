@@ -38,7 +38,7 @@ impl Ui {
         };
         let needs_token = !(self.no_auth || store.config().ui_no_auth);
         let standing = match needs_token {
-            _ if crate::control::is_inside_agent() => Standing::StartedByAgent,
+            _ if crate::control::is_inside_agent(&store) => Standing::StartedByAgent,
             true => Standing::LoggedIn,
             false => Standing::Anyone,
         };

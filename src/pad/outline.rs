@@ -1,5 +1,7 @@
 //! A pad without its bodies, and what follows from it.
 
+use std::cell::LazyCell;
+
 use serde::Serialize;
 
 use super::{Author, Head, Header, Kind, SectionNo};
@@ -115,15 +117,23 @@ impl Outline {
 
     /// Who a section is meant for: its `to`, a task event's owners and opener, or else the pad's other authors.
     pub fn addressed(&self, head: &Head) -> Addressed {
-        let task = head.task.filter(|_| head.is_task_event()).and_then(|task| self.task(task));
-        let mut names = match task {
-            _ if !head.to.is_empty() => distinct(&head.to),
-            Some(task) => distinct(task.owners.iter().map(|owner| &owner.author).chain(&task.opener)),
-            None => self.authors(),
-        };
-        names.retain(|name| *name != head.author);
+        self.addressing()(head)
+    }
+
+    /// The same for many sections, with one pass over the pad for all of them.
+    pub fn addressing(&self) -> impl Fn(&Head) -> Addressed {
+        let (tasks, authors) = (LazyCell::new(|| self.tasks()), LazyCell::new(|| self.authors()));
         let operators = distinct(self.heads.iter().filter(|head| head.by_operator).map(|head| &head.author));
-        let (section, author) = (head.n, head.author.clone());
-        Addressed { section, author, recipients: names, broadcast: head.is_broadcast(), operators }
+        move |head| {
+            let task = |n| Some(&tasks[tasks.binary_search_by_key(&n, |task| task.task).ok()?]);
+            let mut recipients = match head.task.filter(|_| head.is_task_event() && head.to.is_empty()).and_then(task) {
+                _ if !head.to.is_empty() => distinct(&head.to),
+                Some(task) => distinct(task.owners.iter().map(|owner| &owner.author).chain(&task.opener)),
+                None => authors.clone(),
+            };
+            recipients.retain(|name| *name != head.author);
+            let (section, author) = (head.n, head.author.clone());
+            Addressed { section, author, recipients, broadcast: head.is_broadcast(), operators: operators.clone() }
+        }
     }
 }

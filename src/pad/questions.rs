@@ -31,17 +31,18 @@ impl Outline {
     /// operator's message to its asker, if that names no section and the asker has no other question open.
     pub fn open_questions(&self, operator: &Author, has_question_mark: impl Fn(&Head) -> bool) -> Vec<&Head> {
         let is_operator = self.means_operator(operator);
-        // Each with whether it responds to the operator. Bodies are read last, and only for those that remain.
+        // Each with whether its body must still show that it is a question. A body is read late, and at most once.
         let mut open: Vec<(&Head, bool)> = Vec::new();
         let mut spoken_to = std::collections::BTreeSet::new();
-        let is_question = |(head, responds): &(&Head, bool)| !responds || has_question_mark(head);
+        let is_question =
+            |(head, is_in_doubt): &mut (&Head, bool)| !std::mem::take(is_in_doubt) || has_question_mark(head);
         for head in &self.heads {
             let is_from_operator = is_operator(&head.author);
             if let Some(re) = head.re.filter(|_| is_from_operator || head.author.is_program()) {
                 open.retain(|(question, _)| question.n != re);
             } else if is_from_operator && head.kind == Kind::Message {
                 for asker in &head.to {
-                    open.retain(|it| it.0.asker() != asker || is_question(it));
+                    open.retain_mut(|it| it.0.asker() != asker || is_question(it));
                     let mut theirs = open.iter().filter(|(question, _)| question.asker() == asker);
                     if theirs.nth(1).is_none() {
                         open.retain(|(question, _)| question.asker() != asker);
@@ -59,7 +60,8 @@ impl Outline {
                 open.push((head, answered.map_or(was_spoken_to, |answered| is_operator(&answered.author))));
             }
         }
-        open.into_iter().filter(is_question).map(|(head, _)| head).collect()
+        open.retain_mut(is_question);
+        open.into_iter().map(|(head, _)| head).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use scratchpad_proto::{Board, BoardQuestion, BoardTask};
 use super::Store;
 use super::file::{Open, PadFile};
 use crate::error::{Code, Error, Result};
-use crate::pad::{Head, Outline, Owner, PadRef, Status, Task, join};
+use crate::pad::{Head, Outline, PadRef, Status, Task, join};
 
 /// A writer that was stopped with its lock held must not hide the other pads.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
@@ -58,20 +58,19 @@ impl Store {
 
     fn board_task(&self, outline: &Outline, task: Task) -> BoardTask {
         let is_done = task.status == Status::Done;
-        let is_answered = |owner: &Owner| {
-            let mut later = outline.heads.iter().rev().take_while(|head| Some(head.n) > owner.last_section);
-            later.any(|head| head.by_operator && head.task == Some(task.task) && head.to.contains(&owner.author))
-        };
-        let is_blocked = |owner: &&Owner| !is_done && owner.status == Status::Blocked && !is_answered(owner);
-        let blocked: Vec<_> = task.owners.iter().filter(is_blocked).map(|owner| &owner.author).collect();
+        let stuck = task.owners.iter().filter(|owner| !is_done && owner.status == Status::Blocked);
+        let blocked: Vec<_> = stuck
+            .map(|owner| (&owner.author, self.last_word(outline, task.task, &owner.author)))
+            .filter(|(owner, word)| word.as_ref().is_none_or(|word| word.author == **owner))
+            .collect();
         let owners = task.owners.iter().filter(|owner| is_done || !owner.status.is_finished());
         BoardTask {
             task: task.task,
-            note: join(blocked.iter().filter_map(|owner| self.last_report(outline, task.task, owner)), "; "),
+            note: join(blocked.iter().filter_map(|(_, word)| Some(&word.as_ref()?.title)), "; "),
             ts: task.last_ts.max(0) as u64,
             is_done,
             owners: owners.map(|owner| owner.author.to_string()).collect(),
-            blocked: blocked.iter().map(ToString::to_string).collect(),
+            blocked: blocked.iter().map(|(owner, _)| owner.to_string()).collect(),
             title: task.title,
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Store;
 use super::file::Open;
-use crate::pad::{Author, Outline, PadRef, TaskNo};
+use crate::pad::{Author, Head, Outline, PadRef, TaskNo};
 
 impl Store {
     /// The pads that this one continues, latest first. The last may have been deleted.
@@ -21,15 +21,16 @@ impl Store {
         self.predecessors(outline).last().unwrap_or_else(|| pad.clone())
     }
 
-    /// The title of an owner's last report on a task, which may have been made before the task was carried over.
-    pub(super) fn last_report(&self, outline: &Outline, task: TaskNo, owner: &Author) -> Option<String> {
-        let report = |outline: &Outline| {
-            let mut events = outline.heads.iter().filter(|head| head.is_task_event() && head.task == Some(task));
-            events.rfind(|head| head.author == *owner).map(|head| head.title.clone())
+    /// An owner's last report on a task, or the operator's later answer. It may be from before the task was carried over.
+    pub(super) fn last_word(&self, outline: &Outline, task: TaskNo, owner: &Author) -> Option<Head> {
+        let counts = |head: &&Head| {
+            let is_report = head.is_task_event() && head.author == *owner;
+            head.task == Some(task) && (is_report || head.by_operator && head.to.contains(owner))
         };
+        let word = |outline: &Outline| outline.heads.iter().rfind(counts).cloned();
         // A header that names a protected pad must not bring its titles out.
         let earlier = self.predecessors(outline).map_while(|pad| self.open_pad(&pad, Open::Peek).ok()?.outline().ok());
         let mut earlier = earlier.take_while(|earlier| earlier.header.password == outline.header.password);
-        report(outline).or_else(|| earlier.find_map(|earlier| report(&earlier)))
+        word(outline).or_else(|| earlier.find_map(|earlier| word(&earlier)))
     }
 }

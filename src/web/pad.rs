@@ -138,8 +138,9 @@ fn chat(visit: &Visit, pad: &PadRef, choice: &Choice) -> Result<Html<String>> {
     let view = visit.store.view(pad, &visit.unlocked, &request)?;
     let sought = choice.sought();
     let (outline, audience) = (&view.outline, Audience::of(&visit.store, pad));
+    let addressed = outline.addressing();
     let receipts = |head: &Head| {
-        let mut receipts = audience.receipts(&outline.addressed(head));
+        let mut receipts = audience.receipts(&addressed(head));
         // The page keeps no read mark, so the person's own receipt would never turn to read.
         receipts.retain(|receipt| !visit.is_me(&receipt.recipient));
         receipts

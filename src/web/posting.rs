@@ -57,7 +57,10 @@ impl Reply {
             Act::Close => Some(Status::Done),
             Act::Drop => Some(Status::Dropped),
         };
-        if let Some(task) =
+        if matches!(self.act, Act::Close | Act::Drop) {
+            // Addressees would become the owners.
+            to.clear();
+        } else if let Some(task) =
             task.and_then(|n| outline.task(n)).filter(|_| self.act == Act::Message && to.is_empty() && re.is_none())
         {
             to = task.owners.iter().map(|owner| owner.author.to_string()).collect();

@@ -38,7 +38,10 @@ def without_notes(output: str) -> str:
 
 def await_whole(lab: Lab, last: int, *bodies: str) -> None:
     until(lambda: receipt(lab, last) == "read", f"the receipt for §{last}", 0.3)
-    until(lambda: bodies[-1].splitlines()[-1] in without_notes("".join(lab.model.outputs)), "the last line reaching the model")
+    until(
+        lambda: bodies[-1].splitlines()[-1] in without_notes("".join(lab.model.outputs)),
+        "the last line reaching the model",
+    )
     got = without_notes("".join(lab.model.outputs))
     assert [line for body in bodies for line in body.splitlines() if line not in got] == []
 

@@ -68,7 +68,9 @@ def test_saving_the_rules_keeps_the_order_of_pads_and_passes_a_stray_file(page: 
     expect(page.locator("output")).to_have_text("Saved.")
     expect(page.locator("#notes")).to_contain_text("default-notes is unreadable")
     visit(page, "/pads")
-    expect(page.locator(".row")).to_have_text([re.compile(it, re.S) for it in ("Newer.*§2.*2h", "Older.*§2.*5h", "Unread")])
+    expect(page.locator(".row")).to_have_text(
+        [re.compile(it, re.S) for it in ("Newer.*§2.*2h", "Older.*§2.*5h", "Unread")]
+    )
     with page.expect_response(lambda it: it.status == 422):
         page.get_by_role("link", name="Unreadable pad").click()
     expect(page.locator("main")).to_contain_text("default-notes is unreadable")

@@ -12,7 +12,8 @@ CLIPPED = """() => [...document.querySelectorAll("a, button, input, select, .pro
     const { left, right } = it.getBoundingClientRect();
     let edge = innerWidth;
     for (let parent = it.parentElement; parent; parent = parent.parentElement) {
-        if (getComputedStyle(parent).overflowX !== "visible") edge = Math.min(edge, parent.getBoundingClientRect().right);
+        if (getComputedStyle(parent).overflowX === "visible") continue;
+        edge = Math.min(edge, parent.getBoundingClientRect().right);
     }
     return left < 0 || right > edge + 1 || (it.matches("pre") && it.scrollWidth > it.clientWidth);
 }).map((it) => it.outerHTML.slice(0, 120))"""

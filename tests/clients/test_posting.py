@@ -21,7 +21,9 @@ def test_the_operator_creates_a_pad_and_posts_out_of_turn(page: Page, home: Home
     post(page, "I meant green.", to="wroker")
     expect(page.locator("#reply .notes")).to_contain_text('"wroker" has never posted in this pad')
     pad = home.json("pad", "list")["pads"][0]["ref"]
-    assert [it["author"] for it in home.json("pad", "read", pad, "--password", password)["sections"]] == ["operator"] * 3
+    assert [it["author"] for it in home.json("pad", "read", pad, "--password", password)["sections"]] == [
+        "operator"
+    ] * 3
     visit(page, "/new")
     expect(page.get_by_label("First message")).to_be_empty()
 
@@ -110,6 +112,12 @@ def test_a_continued_pad_is_one_conversation(page: Page, home: Home) -> None:
     visit(page, "/")
     expect(page.locator("#needs .row")).to_contain_text(["c asks you: From c", "w1 blocked: No API key"])
     expect(page.locator("#needs .row")).to_have_count(2)
+    page.get_by_role("link", name="No API key").click()
+    post(page, "It is in the vault.")
+    for _ in range(5):
+        home.ok("say", "--pad", old, *secret, "This fills the pad again.")
+    visit(page, "/")
+    expect(page.locator("#needs .row")).to_contain_text(["c asks you: From c", "w1 has no relay"])
 
 
 def test_the_answer_that_fills_a_pad_closes_its_question(page: Page, home: Home) -> None:

@@ -70,7 +70,8 @@ fn init_and_up_say_what_is_missing() {
 #[test]
 fn init_up_and_say_reach_the_lead_in_any_folder() {
     let commit = "git init -q; git -c user.name=a -c user.email=a@b commit -q --allow-empty -m first";
-    for (repository, branch) in [("", Value::Null), ("git init -q", Value::Null), (commit, json!("scratchpad/builder1"))]
+    for (repository, branch) in
+        [("", Value::Null), ("git init -q", Value::Null), (commit, json!("scratchpad/builder1"))]
     {
         let home = Home::new();
         let agent = Agent::new(&home, "claude", Layout::Claude);

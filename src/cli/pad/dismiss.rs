@@ -23,11 +23,12 @@ pub struct Dismiss {
 
 impl Dismiss {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        if is_inside_agent() {
+        let store = global.store()?;
+        if is_inside_agent(&store) {
             return Err(Error::plain(OPERATOR_ONLY));
         }
         let (pad, section) = (self.pad.get()?, self.section);
-        global.store()?.dismiss(&pad, section, self.password.get().as_deref())?;
+        store.dismiss(&pad, section, self.password.get().as_deref())?;
         let result = serde_json::json!({ "ref": pad, "dismissed": section });
         global.output().print(&result, |text| text.line(format_args!("dismissed §{section} of {pad}")))?;
         Ok(ExitCode::SUCCESS)
