@@ -1,6 +1,11 @@
 """What the page's tests do again and again."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from playwright.sync_api import Locator, Page, Route, expect
+
+from kit import until
 
 
 def visit(page: Page, path: str) -> None:
@@ -32,8 +37,13 @@ def post(page: Page, text: str, act: str = "", to: str = "") -> None:
     expect(box(page)).to_be_empty()
 
 
-def hold_posts(page: Page) -> list[Route]:
-    """Each form that is sent stays on its way until its route is continued."""
+@contextmanager
+def on_its_way(page: Page, send: Callable[[], None]) -> Iterator[None]:
+    """The form that `send` submits reaches the server only when the block ends."""
     held: list[Route] = []
     page.route("**/*", lambda route: held.append(route) if route.request.method == "POST" else route.continue_())
-    return held
+    send()
+    # Playwright calls a route's handler only during a call of its own.
+    until(lambda: page.title() and held, "the form")
+    yield
+    held[0].continue_()

@@ -7,7 +7,7 @@ import time
 from playwright.sync_api import Page, expect
 
 from home import Home
-from steps import hold_posts, visit
+from steps import on_its_way, visit
 
 
 def test_a_save_changes_what_was_edited_and_nothing_else(page: Page, home: Home) -> None:
@@ -45,12 +45,8 @@ def test_rules_survive_a_switch_of_tabs_and_typing_during_the_save(page: Page, h
     expect(page.get_by_label("Rules of this project")).to_be_empty()
     page.get_by_role("link", name="Whole store").click()
     expect(page.get_by_label("Rules of this store")).to_have_value("One.")
-    held = hold_posts(page)
-    with page.expect_request(lambda sent: sent.method == "POST"):
-        page.get_by_role("button", name="Save rules").click()
-    page.get_by_label("Rules of this store").fill("One. Two.")
-    with page.expect_event("load"):
-        held[0].continue_()
+    with page.expect_event("load"), on_its_way(page, page.get_by_role("button", name="Save rules").click):
+        page.get_by_label("Rules of this store").fill("One. Two.")
     expect(page.get_by_label("Rules of this store")).to_have_value("One. Two.")
     expect(page.locator("output")).to_have_text("Not saved yet.")
     assert home.json("rules")["text"] == "One."

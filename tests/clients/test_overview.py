@@ -76,6 +76,7 @@ def test_an_exited_agent_is_listed_and_restarted_and_its_notice_wakes_the_lead(p
     home.plain_agent("w1", pad)
     home.post(pad, "lead", "Go.", "--task-open", "--to", "w1", title="Export")
     home.post(pad, "w1", "On it.", "--task", "1", "--status", "wip")
+    expect(page.locator("#agents")).to_contain_text("T1")
     os.kill(int(until(lambda: home.events("w1", "pid"))[0]["text"]), signal.SIGKILL)
     until(lambda: [ran for ran in home.events("lead", "ran") if "T1 held up by w1" in ran["text"]], "the notice")
     page.get_by_role("link", name=re.compile("exited w1 SIGKILL.*owns T1")).click()
@@ -105,14 +106,14 @@ def test_an_agent_whose_relay_was_killed_is_started_again(page: Page, home: Home
 def test_an_agent_that_ignores_its_nudges_is_listed(page: Page, home: Home) -> None:
     with (home.home / ".config/scratchpad/config.toml").open("a") as config:
         config.write('timings.reminder = "100ms"\ntimings.notify = "100ms"\n')
-    pad = home.create()
+    pad = home.create("w1")
     home.plain_agent("w1", pad, manner="idles")
     home.post(pad, "qa", "Hello?", "--to", "w1")
     expect_needs(page, home, "was nudged and has not read")
 
 
 def test_the_screen_is_live_and_wakes_are_held_and_released(page: Page, home: Home) -> None:
-    pad = home.create()
+    pad = home.create("w1")
     home.plain_agent("w1", pad)
     page.locator("#agents").get_by_role("link", name="w1").click()
     expect(page.locator("#screen")).to_contain_text("plain>")

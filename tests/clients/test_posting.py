@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import Page, expect
 
 from home import Home
-from steps import box, hold_posts, open_pad, post, reply, visit
+from steps import box, on_its_way, open_pad, post, reply, visit
 
 
 def test_the_operator_creates_a_pad_and_posts_out_of_turn(page: Page, home: Home) -> None:
@@ -46,6 +46,7 @@ def test_a_task_is_opened_handed_over_closed_reopened_and_dropped(page: Page, ho
     for act, status in [("Close as done", "done"), ("Reopen", "open"), ("Drop", "dropped")]:
         reply(page, "", act=act)
         expect(page.locator("#facts .tag")).to_have_text(status)
+        expect(page.get_by_label("Kind of post")).to_have_value("message")
         assert state(1) == (status, ["w3"])
 
 
@@ -64,8 +65,9 @@ def test_each_question_keeps_its_own_draft(page: Page, home: Home) -> None:
     expect(box(page)).to_have_value("For a.")
     page.reload()
     page.get_by_role("button", name="Send").click()
-    page.locator("#drafts", has_text="§3").get_by_role("link").click()
     expect(page.locator("#s4")).to_contain_text("For a.")
+    expect(box(page)).to_be_empty()
+    page.locator("#drafts").get_by_role("link", name="§3").click()
     expect(box(page)).to_have_value("For b.")
     page.get_by_role("button", name="Send").click()
     expect(page.locator("#s5")).to_contain_text("For b.")
@@ -75,11 +77,8 @@ def test_each_question_keeps_its_own_draft(page: Page, home: Home) -> None:
 
 def test_what_is_typed_during_a_send_stays(page: Page, home: Home) -> None:
     open_pad(page, home.create())
-    held = hold_posts(page)
-    with page.expect_request(lambda sent: sent.method == "POST"):
-        reply(page, "Sent.")
-    page.keyboard.type(" And more.")
-    held[0].continue_()
+    with on_its_way(page, lambda: reply(page, "Sent.")):
+        page.keyboard.type(" And more.")
     expect(page.locator("#s2 .prose")).to_have_text("Sent.")
     expect(box(page)).to_have_value("And more.")
 

@@ -81,6 +81,9 @@ fn furnish(home: &Home, example: &str) -> Vec<Agent> {
     if example.starts_with("scratchpad relay") {
         home.sh("scratchpad exec --detach --name api -- codex").ok();
     }
+    if example.contains("pad dismiss") {
+        home.sh("scratchpad pad post default-ab3k9x --as ios --to operator --title 'Ship it?' Ready.").ok();
+    }
     if example.contains("--until done") {
         home.sh("scratchpad pad post default-ab3k9x --as ios --task 1 --status done").ok();
     }

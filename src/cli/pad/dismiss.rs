@@ -11,7 +11,7 @@ use crate::pad::SectionNo;
 /// It leaves `status` and the page's overview. The pad gets a notice, which wakes nobody.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
-  scratchpad pad dismiss default-ab3k9x 12")]
+  scratchpad pad dismiss default-ab3k9x 6")]
 pub struct Dismiss {
     #[command(flatten)]
     pad: Ref,
