@@ -98,6 +98,9 @@ impl Command {
             Command::Inbox(_) | Command::Remote(_) => false,
             _ => true,
         };
+        if let Command::Pad(command) = &self {
+            command.refuse_agents(global)?;
+        }
         let sending = match self.sending() {
             Some(sending) if global.relay_store()?.remote().is_some() => Some(sending),
             _ => None,

@@ -30,3 +30,4 @@ def test_the_team_and_the_agent_are_known_only_on_the_operators_machine(server, 
 
     laptop.env["SCRATCHPAD_RELAY"] = laptop.plain_agent("other", pad)
     assert "only the operator" in laptop.run("say", "--pad", pad, "hello")[2]
+    assert "only the operator" in laptop.run("pad", "dismiss", pad, "1")[2]

@@ -21,7 +21,8 @@ mod who;
 use std::process::ExitCode;
 
 use super::{Global, Sending};
-use crate::error::Result;
+use crate::control::{OPERATOR_ONLY, is_inside_agent};
+use crate::error::{Error, Result};
 
 /// Create, read and post to pads
 ///
@@ -60,6 +61,14 @@ impl Command {
             Command::Leave(_) => None,
             _ => Some(Sending::Plain),
         }
+    }
+
+    /// Before the command is sent to a store elsewhere, since only this machine knows its agents.
+    pub(super) fn refuse_agents(&self, global: &Global) -> Result<()> {
+        if matches!(self, Command::Dismiss(_)) && !global.is_serving() && is_inside_agent(&global.relay_store()?) {
+            return Err(Error::plain(OPERATOR_ONLY));
+        }
+        Ok(())
     }
 
     pub fn run(self, global: &Global) -> Result<ExitCode> {
