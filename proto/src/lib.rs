@@ -12,7 +12,7 @@ mod status;
 mod voucher;
 
 pub use brief::{Brief, SealedBrief};
-pub use fleet::{Board, BoardTask, Life, Update};
+pub use fleet::{Board, BoardQuestion, BoardTask, Life, Update};
 pub use frame::{Decoder, FrameError, MAX_PAYLOAD, VERSION, decode, encode};
 pub use message::{NativeWake, Order, Ranges, Reply, Request, Size};
 pub use report::{

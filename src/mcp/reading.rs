@@ -239,6 +239,7 @@ impl Tool for Search {
             regexp: self.regexp,
             word: self.word,
             case_sensitive: self.case_sensitive,
+            ..SearchRequest::default()
         })
     }
 }

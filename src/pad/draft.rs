@@ -106,7 +106,7 @@ impl Draft {
 
         head.re = self.re.filter(|&n| n > 0);
         if let Some(n) = head.re {
-            let Some(Head { author: asker, .. }) = pad.section(n) else {
+            let Some(asker) = pad.section(n).map(Head::asker) else {
                 return invalid(format!("--re {n} names no section; the last is §{}", pad.last()));
             };
             if head.kind == Kind::Message && asker != author && !asker.is_program() && !head.to.contains(asker) {

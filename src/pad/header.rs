@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use super::{Author, Newline, PadRef, TaskNo, time};
 
 const VERSION: u32 = 2;
+/// What would end a field or the comment.
+const ESCAPES: [(&str, &str); 3] = [("%", "%25"), (";", "%3B"), (">", "%3E")];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
@@ -16,6 +18,8 @@ pub struct Header {
     pub continues: Option<PadRef>,
     pub continued_by: Option<PadRef>,
     pub tasks_from: TaskNo,
+    /// That of the pad which this one continues.
+    pub title: Option<String>,
     /// Fields that another program wrote, kept when the line is rewritten.
     unknown: Vec<String>,
     pub newline: Newline,
@@ -79,6 +83,10 @@ impl Header {
                 "continues" => header.continues = value.parse().ok(),
                 "continued_by" => header.continued_by = Some(value.parse().map_err(|_| bad())?),
                 "tasks_from" => header.tasks_from = value.parse().map_err(|_| bad())?,
+                "title" => {
+                    header.title =
+                        Some(ESCAPES.iter().rfold(value.into(), |text: String, (mark, code)| text.replace(code, mark)))
+                }
                 _ => header.unknown.push(format!("{key}: {value}")),
             }
         }
@@ -105,6 +113,9 @@ impl Display for Header {
         write_field(f, "continues", self.continues.as_ref())?;
         write_field(f, "continued_by", self.continued_by.as_ref())?;
         write_field(f, "tasks_from", Some(self.tasks_from).filter(|&n| n > 0))?;
+        let escaped =
+            |title: &String| ESCAPES.iter().fold(title.clone(), |text, (mark, code)| text.replace(mark, code));
+        write_field(f, "title", self.title.as_ref().map(escaped))?;
         self.unknown.iter().try_for_each(|field| write!(f, "; {field}"))?;
         write!(f, " -->{}", self.newline.as_str())
     }

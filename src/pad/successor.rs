@@ -1,15 +1,26 @@
 //! What a full pad hands on to the pad that continues it.
 
 use super::rules::Layer;
-use super::{Carried, Head, Header, Kind, Outline, PadRef, Section, SectionNo};
+use super::{Author, Carried, Head, Header, Kind, Outline, PadRef, Section, SectionNo};
+
+/// A header must stay short enough to be read in one piece.
+const MOST_TITLE_CHARS: usize = 500;
 
 impl Outline {
-    /// The successor's header, and the sections that come before its first post.
-    pub fn successor(&self, this: &PadRef, pad_rules: Option<&Layer>, now: i64) -> (Header, Vec<Section>) {
+    /// The successor's header, and the sections that come before its first post. `questions` are to `operator`.
+    pub fn successor(
+        &self,
+        this: &PadRef,
+        pad_rules: Option<&Layer>,
+        questions: Vec<Section>,
+        operator: &Author,
+        now: i64,
+    ) -> (Header, Vec<Section>) {
         let mut header = Header::new(now, self.opener().cloned().unwrap_or_default());
         header.password = self.header.password.clone();
         header.continues = Some(this.clone());
         header.tasks_from = self.highest_task();
+        header.title = Some(self.title().chars().take(MOST_TITLE_CHARS).collect());
 
         let mut sections = Vec::new();
         if let Some(rules) = pad_rules {
@@ -30,6 +41,16 @@ impl Outline {
             };
             let body = format!("Carried over. Its history: `scratchpad pad tasks {this} --task {}`", task.task);
             sections.push(Section::new(head, body));
+        }
+        for Section { head: asked, content } in questions {
+            let head = Head {
+                // The other addressees have had it, and are not to be woken again.
+                to: vec![operator.clone()],
+                task: asked.task,
+                carried: Some(Box::new(Carried { opener: Some(asked.asker().clone()), ..Carried::default() })),
+                ..Head::by_program(sections.len() as SectionNo + 1, Kind::Notice, asked.title, asked.ts)
+            };
+            sections.push(Section::new(head, content));
         }
         (header, sections)
     }

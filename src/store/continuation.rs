@@ -19,7 +19,12 @@ impl Store {
         mut post: Section,
     ) -> Result<PostResult> {
         let old = &file.pad;
-        let (header, mut sections) = outline.successor(old, pad_rules, post.head.ts);
+        // The post may answer a question. If it asks one, it is in the successor anyway.
+        let mut with_post = outline.clone();
+        with_post.heads.extend(post.head.by_operator.then(|| post.head.clone()));
+        let questions = file.open_questions(&with_post, self.operator()).into_iter().map(|head| file.section(head));
+        let (header, mut sections) =
+            outline.successor(old, pad_rules, questions.collect::<Result<_>>()?, self.operator(), post.head.ts);
         // Section numbers start again, so a reply's number would point at the wrong one.
         (post.head.n, post.head.re) = (sections.len() as SectionNo + 1, None);
         sections.push(post.clone());

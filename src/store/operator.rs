@@ -35,11 +35,10 @@ impl Store {
         loop {
             match self.post(&request) {
                 Err(error) if error.is(Code::PadContinued) => {
-                    // Section numbers start again, so a reply keeps only its addressee.
+                    // Section numbers start again. A reply keeps its addressee, and a question that was carried over.
                     let reply = request.draft.head(&request.author, &self.outline(&request.pad, password)?, 0)?;
                     request.draft.to = reply.to.iter().map(Author::to_string).collect();
-                    request.draft.re = None;
-                    request.pad = self.latest_of(&request.pad)?;
+                    (request.pad, request.draft.re) = self.carried_to(&request.pad, request.draft.re, password)?;
                 }
                 Ok(posted) if posted.pad != *pad => {
                     return Ok(PostResult { continued_from: Some(pad.clone()), ..posted });

@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use scratchpad_proto::Board;
+
+use super::board::{patiently, unreadable_board};
 use super::file::{Open, PadFile};
 use super::{PadSummary, Sections, Store};
 use crate::error::Result;
@@ -35,7 +38,11 @@ pub struct ViewRequest {
 #[derive(Debug)]
 pub struct PadView {
     pub outline: Outline,
+    /// The first pad of its conversation.
+    pub first: PadRef,
+    /// Without what the operator owes, which is in `questions`.
     pub owed: Vec<Owed>,
+    pub questions: Vec<Head>,
     pub rules: Rules,
     pub sections: Sections,
     pub has_earlier: bool,
@@ -49,30 +56,21 @@ pub struct PadDigest {
     pub locked: bool,
     pub owed: Vec<Owed>,
     pub open_tasks: Vec<Task>,
+    pub board: Board,
 }
 
-/// The protected pads that one person has opened.
+/// The passwords that one person has given, by the hash that each was checked against. Checking is slow by design, and
+/// a live page reads often. A successor has the same hash.
 #[derive(Clone, Debug, Default)]
-pub struct Unlocked(BTreeMap<PadRef, Key>);
-
-#[derive(Clone, Debug)]
-struct Key {
-    password: String,
-    /// The hash that it was checked against. Checking is slow by design, and a live page reads often.
-    hash: Option<String>,
-}
+pub struct Unlocked(BTreeMap<String, String>);
 
 impl Unlocked {
-    pub fn password(&self, pad: &PadRef) -> Option<String> {
-        self.0.get(pad).map(|key| key.password.clone())
-    }
-
     pub fn extend(&mut self, other: Unlocked) {
         self.0.extend(other.0);
     }
 
-    fn opens(&self, file: &PadFile) -> bool {
-        file.header.password.is_none() || self.0.get(&file.pad).is_some_and(|key| key.hash == file.header.password)
+    pub(super) fn opens(&self, file: &PadFile) -> bool {
+        file.header.password.as_ref().is_none_or(|hash| self.0.contains_key(hash))
     }
 }
 
@@ -108,14 +106,28 @@ impl Store {
     /// Checks a pad's password, and returns the proof.
     pub fn unlock(&self, pad: &PadRef, password: &str) -> Result<Unlocked> {
         let hash = self.open_to_read(pad, Some(password))?.header.password;
-        Ok(Unlocked(BTreeMap::from([(pad.clone(), Key { password: password.into(), hash })])))
+        Ok(Unlocked(hash.map(|hash| (hash, password.into())).into_iter().collect()))
     }
 
-    pub fn view(&self, pad: &PadRef, unlocked: &Unlocked, request: &ViewRequest) -> Result<PadView> {
-        let mut file = self.open_pad(pad, Open::Read)?;
+    /// The password that was given for this pad, or for another of its conversation.
+    pub fn password_of(&self, pad: &PadRef, unlocked: &Unlocked) -> Option<String> {
+        unlocked.0.get(&self.open_pad(pad, Open::Read).ok()?.header.password?).cloned()
+    }
+
+    fn open_unlocked(&self, pad: &PadRef, unlocked: &Unlocked) -> Result<PadFile> {
+        let file = self.open_pad(pad, Open::Read)?;
         if !unlocked.opens(&file) {
             file.authorize(None)?;
         }
+        Ok(file)
+    }
+
+    pub fn unlocked_outline(&self, pad: &PadRef, unlocked: &Unlocked) -> Result<Outline> {
+        self.open_unlocked(pad, unlocked)?.outline()
+    }
+
+    pub fn view(&self, pad: &PadRef, unlocked: &Unlocked, request: &ViewRequest) -> Result<PadView> {
+        let mut file = self.open_unlocked(pad, unlocked)?;
         let outline = file.outline()?;
         let passes = |head: &&Head| {
             request.author.as_ref().is_none_or(|name| name == head.author.as_str())
@@ -124,7 +136,9 @@ impl Store {
         let heads: Vec<_> = outline.heads.iter().filter(passes).collect();
         let range = request.window.range(&heads);
         Ok(PadView {
-            owed: outline.owed(&file.marks()),
+            first: self.first_of(pad, &outline),
+            owed: self.owed_by_agents(&file, &outline),
+            questions: file.open_questions(&outline, self.operator()).into_iter().cloned().collect(),
             rules: self.pad_rules(&file, &outline)?,
             has_earlier: range.start > 0,
             has_later: range.end < heads.len(),
@@ -133,34 +147,45 @@ impl Store {
         })
     }
 
-    /// Latest first.
-    pub fn digests(&self, project: Option<&Project>, unlocked: &Unlocked) -> Result<Vec<PadDigest>> {
-        let mut digests = self.map_pads(project, Open::Read, |pad, file| digest(pad, file, unlocked))?;
+    /// Latest first. The boards have the tasks that were done since `done_since`, in Unix seconds.
+    pub fn digests(&self, project: Option<&Project>, unlocked: &Unlocked, done_since: u64) -> Result<Vec<PadDigest>> {
+        let mut digests =
+            self.map_pads(project, patiently(), |pad, file| self.digest_in(pad, file, unlocked, done_since))?;
         digests.sort_by_key(|digest| Reverse(digest.summary.last_ts));
         Ok(digests)
     }
 
     pub fn digest(&self, pad: &PadRef, unlocked: &Unlocked) -> PadDigest {
-        digest(pad, self.open_pad(pad, Open::Read), unlocked)
+        self.digest_in(pad, self.open_pad(pad, patiently()), unlocked, u64::MAX)
     }
-}
 
-fn digest(pad: &PadRef, file: Result<PadFile>, unlocked: &Unlocked) -> PadDigest {
-    let (mut owed, mut open_tasks, mut protected) = (Vec::new(), Vec::new(), false);
-    let outline = file.and_then(|mut file| {
-        let mut outline = file.outline()?;
-        if unlocked.opens(&file) {
-            // A summary withholds what a header's password protects.
-            protected = outline.header.password.take().is_some();
-            // A successor carries the tasks on, and nobody can answer in the pad that it continues.
-            if outline.header.continued_by.is_none() {
-                (owed, open_tasks) = (outline.owed(&file.marks()), outline.tasks());
-                open_tasks.retain(|task| !task.status.is_finished());
+    fn digest_in(&self, pad: &PadRef, file: Result<PadFile>, unlocked: &Unlocked, done_since: u64) -> PadDigest {
+        let (mut owed, mut open_tasks, mut protected, mut board) = (Vec::new(), Vec::new(), false, Board::default());
+        let outline = file.and_then(|mut file| {
+            let mut outline = file.outline()?;
+            board = self.board_of(&file, &outline, done_since, !unlocked.opens(&file));
+            if unlocked.opens(&file) {
+                // A summary withholds what a header's password protects.
+                protected = outline.header.password.take().is_some();
+                owed = self.owed_by_agents(&file, &outline);
+                // A successor carries the tasks on.
+                if outline.header.continued_by.is_none() {
+                    open_tasks = outline.tasks();
+                    open_tasks.retain(|task| !task.status.is_finished());
+                }
             }
-        }
-        Ok(outline)
-    });
-    let summary = PadSummary::new(pad, outline);
-    let locked = summary.protected;
-    PadDigest { summary: PadSummary { protected: protected || locked, ..summary }, locked, owed, open_tasks }
+            Ok(outline)
+        });
+        let board = outline.as_ref().map_or_else(|error| unreadable_board(pad, error), |_| board);
+        let summary = PadSummary::new(pad, outline);
+        let locked = summary.protected;
+        PadDigest { summary: PadSummary { protected: protected || locked, ..summary }, locked, owed, open_tasks, board }
+    }
+
+    /// Nobody can answer in a pad that is continued.
+    fn owed_by_agents(&self, file: &PadFile, outline: &Outline) -> Vec<Owed> {
+        let is_operator = outline.means_operator(self.operator());
+        let owed = outline.header.continued_by.is_none().then(|| outline.owed(&file.marks()));
+        owed.into_iter().flatten().filter(|owed| !is_operator(&owed.to)).collect()
+    }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -15,7 +15,7 @@ use super::App;
 use super::problem::Problem;
 use crate::error::Result;
 use crate::server::guard::{FOREIGN_HOST, TokenDigest, header_text, loopback_host};
-use crate::server::request_limit;
+use crate::server::{blocking, reloaded, request_limit};
 use crate::sys::random::new_secret;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -27,6 +27,31 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::REFERRER_POLICY, "same-origin"),
     (header::CACHE_CONTROL, "no-store"),
 ];
+
+/// How sure the server can be that its visitor is the operator.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    LoggedIn,
+    /// Under `--no-auth`.
+    Anyone,
+    /// That agent has seen the token.
+    StartedByAgent,
+}
+
+impl Standing {
+    /// Why the visitor may not see an agent's screen, or hold, release or restart it.
+    pub fn why_no_control(self) -> Option<&'static str> {
+        match self {
+            Standing::LoggedIn => None,
+            Standing::Anyone => {
+                Some("an agent's screen and controls need a login; run `scratchpad ui` without `--no-auth`")
+            }
+            Standing::StartedByAgent => Some(
+                "an agent started this page, so it has no screens or controls; run `scratchpad ui` in your own terminal",
+            ),
+        }
+    }
+}
 
 pub struct Gate {
     port: u16,
@@ -57,7 +82,7 @@ impl Gate {
     }
 }
 
-pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+pub async fn guard(request: Request, next: Next) -> Response {
     let origin = header_text(request.headers(), header::ORIGIN);
     let only_reads = matches!(*request.method(), Method::GET | Method::HEAD);
     let mut response = match loopback_host(request.headers()) {
@@ -67,14 +92,27 @@ pub async fn guard(State(app): State<Arc<App>>, request: Request, next: Next) ->
         }
         Some(_) => next.run(request).await,
     };
-    if response.status() == StatusCode::PAYLOAD_TOO_LARGE {
-        let refusal = format!("the request is over {} bytes; shorten or split it", request_limit(app.store.config()));
-        response = Problem::new(response.status(), refusal).into_response();
-    }
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// By the limits as they are now, since Settings can raise them.
+pub async fn limit_size(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
+    if request.method() != Method::POST {
+        return next.run(request).await;
+    }
+    let limit = match blocking(move || reloaded(&app.store)).await {
+        Ok(store) => request_limit(store.config()),
+        Err(error) => return Problem::from(error).into_response(),
+    };
+    DefaultBodyLimit::max(limit).apply(&mut request);
+    let response = next.run(request).await;
+    if response.status() != StatusCode::PAYLOAD_TOO_LARGE {
+        return response;
+    }
+    Problem::new(response.status(), format!("the request is over {limit} bytes; shorten or split it")).into_response()
 }
 
 /// A browser's own navigation cannot show the token. The script on the refusal's page asks again with it.

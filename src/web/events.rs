@@ -2,16 +2,17 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{Path, State};
-use axum::http::header;
-use axum::response::sse::{Event, Sse};
+use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use serde_json::json;
 use tokio::sync::broadcast::{self, error::RecvError};
 
 use super::App;
+use super::outcome::json_response;
 use super::visit::Request;
 use crate::error::Result;
 use crate::pad::PadRef;
@@ -22,6 +23,8 @@ use crate::store::{Change, Scope, Store};
 const BACKLOG: usize = 64;
 /// In place of a list of pads, when any may have changed.
 const ANY_PAD: &str = "null";
+/// A page that hears nothing for much longer knows that its link is dead. A relay that hangs shows by then, too.
+const HEARTBEAT: Duration = Duration::from_secs(15);
 
 /// Each event is a JSON array of the pads whose files changed. It is empty when only marks, relays or rules did.
 pub struct Events(broadcast::Sender<Arc<str>>);
@@ -56,21 +59,22 @@ pub async fn stream(State(app): State<Arc<App>>) -> Response {
     });
     // The store may have moved between the page's rendering and this connection.
     let events = stream::iter([Event::default().data(ANY_PAD)]).chain(later);
-    Sse::new(events.map(Ok::<_, Infallible>)).into_response()
+    let heartbeat = KeepAlive::new().interval(HEARTBEAT).event(Event::default().data("[]"));
+    Sse::new(events.map(Ok::<_, Infallible>)).keep_alive(heartbeat).into_response()
 }
 
-/// What a notification says of a pad.
+/// What a notification says of a pad, or of the one that continues it.
 pub async fn latest(request: Request, Path(pad): Path<String>) -> Response {
     request
         .answer(move |visit| {
-            let summary = visit.store.digest(&pad.parse()?, &visit.unlocked).summary;
-            let latest = json!({
+            let summary = visit.store.digest(&visit.store.latest_of(&pad.parse()?)?, &visit.unlocked).summary;
+            Ok(json_response(json!({
+                "pad": summary.pad,
                 "count": summary.section_count,
                 "title": summary.title,
                 "author": summary.last_author,
                 "mine": visit.is_me(&summary.last_author),
-            });
-            Ok(([(header::CONTENT_TYPE, "application/json")], latest.to_string()))
+            })))
         })
         .await
 }

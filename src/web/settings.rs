@@ -1,12 +1,12 @@
-//! The store's config, and the person's own name.
+//! The store's config, with the operator's name.
 
 use std::collections::BTreeMap;
 
 use askama::Template;
 use axum::extract::Form;
-use axum::response::{Redirect, Response};
-use serde::Deserialize;
+use axum::response::Response;
 
+use super::outcome::Outcome;
 use super::show;
 use super::visit::{Frame, Request, render};
 use crate::store::{Config, SETTINGS};
@@ -24,16 +24,7 @@ pub async fn show(request: Request) -> Response {
         .await
 }
 
+/// The script sends only the fields that were edited.
 pub async fn save(request: Request, Form(texts): Form<BTreeMap<String, String>>) -> Response {
-    request.answer(move |visit| visit.store.edit_settings(&texts).map(|()| Redirect::to("/settings"))).await
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Name {
-    author: String,
-}
-
-pub async fn save_name(request: Request, Form(name): Form<Name>) -> Response {
-    request.answer(move |visit| Ok((visit.remember_name(&name.author.trim().parse()?), Redirect::to("/")))).await
+    request.answer(move |visit| visit.store.edit_settings(&texts).map(|()| Outcome::to("/settings"))).await
 }

@@ -5,13 +5,14 @@ use std::fmt::Display;
 use askama::filters::Safe;
 
 pub use super::assets::url as asset;
+use crate::control::fleet::Row;
 use crate::pad::{printable, time};
 use crate::store::now;
 
 const HUES: usize = 8;
 
 pub fn markdown(text: &str) -> Safe<String> {
-    Safe(super::markdown::to_html(text.as_bytes()))
+    Safe(super::markdown::to_html(text.as_bytes(), None))
 }
 
 /// One line of other people's text, with control and direction characters spelled out.
@@ -25,6 +26,21 @@ pub fn sentence(message: &str) -> Vec<(String, bool)> {
     let is_prose = message.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
     let first: String = letters.next().iter().map(|c| if is_prose { c.to_ascii_uppercase() } else { *c }).collect();
     (first + letters.as_str()).split('`').enumerate().map(|(index, piece)| (piece.into(), index % 2 == 1)).collect()
+}
+
+/// For a URL's query.
+pub fn encoded(text: &str) -> String {
+    askama::filters::urlencode_strict(text).map(|encoded| encoded.0.to_string()).unwrap_or_default()
+}
+
+/// The page on which a row can be dealt with.
+pub fn way_to(row: &Row) -> Option<String> {
+    match (&row.relay, &row.pad, row.section, row.task) {
+        (Some(relay), ..) => Some(format!("/agents/{relay}")),
+        (_, Some(pad), Some(n), _) => Some(format!("/pads/{pad}?at={n}&re={n}")),
+        (_, Some(pad), _, Some(task)) => Some(format!("/pads/{pad}?task={task}")),
+        (_, pad, ..) => pad.as_ref().map(|pad| format!("/pads/{pad}")),
+    }
 }
 
 /// The same colour for a name on every page.

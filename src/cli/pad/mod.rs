@@ -2,6 +2,7 @@
 
 mod create;
 mod delete;
+mod dismiss;
 mod get;
 mod join;
 mod list;
@@ -20,7 +21,8 @@ mod who;
 use std::process::ExitCode;
 
 use super::{Global, Sending};
-use crate::error::Result;
+use crate::control::{OPERATOR_ONLY, is_inside_agent};
+use crate::error::{Error, Result};
 
 /// Create, read and post to pads
 ///
@@ -45,6 +47,7 @@ pub enum Command {
     Who(who::Who),
     Rules(rules::Rules),
     Search(search::Search),
+    Dismiss(dismiss::Dismiss),
     Delete(delete::Delete),
     Purge(purge::Purge),
 }
@@ -53,11 +56,19 @@ impl Command {
     pub(super) fn sending(&self) -> Option<Sending> {
         match self {
             Command::Create(_) | Command::Post(_) | Command::Rules(_) => Some(Sending::Post),
-            Command::Delete(_) | Command::Purge(_) => Some(Sending::Once),
+            Command::Dismiss(_) | Command::Delete(_) | Command::Purge(_) => Some(Sending::Once),
             Command::Wait(command) => Some(Sending::Wait(command.timeout)),
             Command::Leave(_) => None,
             _ => Some(Sending::Plain),
         }
+    }
+
+    /// Before the command is sent to a store elsewhere, since only this machine knows its agents.
+    pub(super) fn refuse_agents(&self, global: &Global) -> Result<()> {
+        if matches!(self, Command::Dismiss(_)) && !global.is_serving() && is_inside_agent(&global.relay_store()?) {
+            return Err(Error::plain(OPERATOR_ONLY));
+        }
+        Ok(())
     }
 
     pub fn run(self, global: &Global) -> Result<ExitCode> {
@@ -75,6 +86,7 @@ impl Command {
             Command::Who(command) => command.run(global),
             Command::Rules(command) => command.run(global),
             Command::Search(command) => command.run(global),
+            Command::Dismiss(command) => command.run(global),
             Command::Delete(command) => command.run(global),
             Command::Purge(command) => command.run(global),
         }

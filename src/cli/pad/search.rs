@@ -8,7 +8,8 @@ use crate::store::{Hit, SearchRequest, now};
 
 /// Find text in the titles and bodies of pads
 ///
-/// The pattern is literal and ignores case unless you say otherwise. Protected pads are skipped, except with --pad.
+/// The pattern is literal and ignores case unless you say otherwise. It is found as the page shows it: across markup and
+/// line breaks, with any kind of quote or accent encoding. A ref finds its pad. Protected pads are skipped, except with --pad.
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
   scratchpad pad search 'rate limit' --project shop --after 7d
@@ -53,6 +54,9 @@ pub struct Search {
     /// Print at most N hits; 0 prints all
     #[arg(long, value_name = "N", default_value_t = 0)]
     limit: usize,
+    /// Pass over the first N hits
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: usize,
 }
 
 fn moment(text: &str) -> Result<i64> {
@@ -61,7 +65,7 @@ fn moment(text: &str) -> Result<i64> {
 
 impl Search {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let Search { pattern, before, after, oldest, regexp, word, case_sensitive, limit, .. } = self;
+        let Search { pattern, before, after, oldest, regexp, word, case_sensitive, limit, offset, .. } = self;
         let request = SearchRequest {
             project: self.project.get()?,
             pad: parsed(self.pad.as_deref())?,
@@ -81,6 +85,8 @@ impl Search {
             word,
             case_sensitive,
             limit,
+            offset,
+            ..SearchRequest::default()
         };
         let found = global.store()?.search(&request)?;
         let mut output = global.output();
@@ -91,7 +97,9 @@ impl Search {
         output.aside(|text| {
             found.skipped.iter().try_for_each(|why| text.field("skipped", why))?;
             let (shown, total, pads) = (found.hits.len(), found.total_hits, found.pads_searched);
-            text.line(format_args!("hits: {total}, shown: {shown}, pads searched: {pads}"))
+            text.line(format_args!("hits: {total}, shown: {shown}, pads searched: {pads}"))?;
+            let next = offset.saturating_add(shown);
+            if next < total { text.line(format_args!("for the next hits, add --offset {next}")) } else { Ok(()) }
         });
         Ok(ExitCode::SUCCESS)
     }

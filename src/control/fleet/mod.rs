@@ -3,9 +3,11 @@
 //! [`look`] gives a [`Picture`] of one moment, and a [`Subscription`] the updates that keep one current.
 //! [`assess`] turns a picture into the rows that `status`, `relay --watch` and the page show.
 
+mod agent_rows;
 mod assess;
 mod followed;
 pub mod launches;
+mod pad_rows;
 mod picture;
 pub mod remote;
 mod row;

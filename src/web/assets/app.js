@@ -1,12 +1,14 @@
 // Starts whichever page this is, and keeps it up to date.
 
 import { Chat } from "./chat.js";
-import { coalesced, one, parse, patch } from "./dom.js";
-import { proceed, reportSaved, send } from "./forms.js";
+import { coalesced, freshPage, one, patch, publishHeight } from "./dom.js";
+import { forgetSent, keepDraft, valuesOf } from "./drafts.js";
+import { proceed, reportAccepted, send, showNotes } from "./forms.js";
 import { onKey } from "./keys.js";
 import { listen } from "./live.js";
 import { logIn, request } from "./login.js";
 import { notifyOf } from "./notify.js";
+import { followScreen } from "./screen.js";
 
 /** Changes other than a post to the open pad are gathered for this long, in milliseconds. */
 const GATHER = 150;
@@ -19,6 +21,7 @@ const AGE_UNITS = [
 ];
 
 logIn();
+publishHeight(one(".bar"), "--bar");
 
 const main = document.getElementById("pad");
 const chat = main && new Chat(main);
@@ -26,8 +29,8 @@ const refresh =
   chat?.refresh ??
   coalesced(async () => {
     if (!document.querySelector("[data-live]")) return;
-    const response = await request(location.href);
-    if (response.ok) patch(await parse(response));
+    const page = await freshPage(await request(location.href));
+    if (page) patch(page);
   });
 
 let isGathering = false;
@@ -68,9 +71,15 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   event.preventDefault();
-  const next = await send(form, event.submitter);
-  if (next && form === chat?.form) chat.onSent(next);
-  else if (next) proceed(next);
+  const sent = valuesOf(form);
+  const accepted = await send(form, event.submitter);
+  if (!accepted) return;
+  if (form === chat?.composer.form) return chat.onSent(accepted, sent);
+  if ("keep" in form.dataset) forgetSent(form, sent);
+  if (form.dataset.then === "reload") return location.reload();
+  if (form.dataset.then !== "refresh") return proceed(accepted);
+  showNotes(accepted.notes);
+  refresh();
 });
 document.addEventListener("mouseover", ({ target }) => {
   if (target instanceof HTMLTimeElement) target.title = new Date(target.dateTime).toLocaleString();
@@ -78,6 +87,9 @@ document.addEventListener("mouseover", ({ target }) => {
 document.addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", refreshSoon);
 
-reportSaved();
+const [kept, screen] = [document.querySelector("form[data-keep]"), document.getElementById("screen")];
+if (kept instanceof HTMLFormElement) keepDraft(kept);
+if (screen) followScreen(screen);
+reportAccepted();
 setInterval(updateAges, UPDATE_AGES);
 listen(onNews, notifyOf);

@@ -1,9 +1,12 @@
 // One event stream for all tabs: a browser opens only six connections to a host.
 
-import { openEvents } from "./login.js";
+import { onNewLogin, openEvents } from "./login.js";
 
 /** @typedef {string[] | null} Pads The pads that changed, or null if any may have. */
 /** @typedef {{ state: "live" | "offline" | "logged out", pads: Pads }} News */
+
+/** The server sends something every 15 seconds. */
+const LONGEST_SILENCE = 35_000;
 
 /**
  * @param {(news: News) => void} onNews Called in every tab.
@@ -13,33 +16,52 @@ export function listen(onNews, onChange) {
   const tabs = new BroadcastChannel("events");
   /** @type {News["state"] | undefined} */
   let streamState;
-  tabs.onmessage = ({ data }) => {
-    if (data !== "hello") onNews(data);
-    else if (streamState) tabs.postMessage({ state: streamState, pads: null });
-  };
-  tabs.postMessage("hello");
+  /** @type {EventSource | undefined} */
+  let stream;
+  let silence = 0;
 
   /** @param {News} news */
   const tell = (news) => {
     streamState = news.state;
     tabs.postMessage(news);
+    hear(news);
+  };
+  /** Every tab times the silence, since the one that holds the stream may be frozen. */
+  const awaitNews = () => {
+    clearTimeout(silence);
+    silence = setTimeout(() => {
+      if (!stream) return onNews({ state: "offline", pads: [] });
+      tell({ state: "offline", pads: [] });
+      open();
+    }, LONGEST_SILENCE);
+  };
+  /** @param {News} news */
+  const hear = (news) => {
+    awaitNews();
     onNews(news);
   };
-  const hold = () =>
-    new Promise((release) => {
-      const stream = openEvents();
-      stream.onmessage = ({ data }) => {
-        tell({ state: "live", pads: JSON.parse(data) });
-        onChange(JSON.parse(data));
-      };
-      stream.onerror = () => {
-        const refused = stream.readyState === EventSource.CLOSED;
-        tell({ state: refused ? "logged out" : "offline", pads: [] });
-        if (!refused) return;
-        // A tab that has logged in again can take over.
-        streamState = undefined;
-        release(undefined);
-      };
-    });
-  navigator.locks.request("events", hold);
+  const open = () => {
+    stream?.close();
+    const opened = openEvents();
+    opened.onmessage = ({ data }) => {
+      tell({ state: "live", pads: JSON.parse(data) });
+      onChange(JSON.parse(data));
+    };
+    opened.onerror = () =>
+      tell({ state: opened.readyState === EventSource.CLOSED ? "logged out" : "offline", pads: [] });
+    stream = opened;
+  };
+
+  tabs.onmessage = ({ data }) => {
+    if (data !== "hello") hear(data);
+    else if (streamState) tabs.postMessage({ state: streamState, pads: null });
+  };
+  tabs.postMessage("hello");
+  awaitNews();
+  // The lock is kept until the tab closes, whatever becomes of the stream.
+  navigator.locks.request("events", () => {
+    open();
+    onNewLogin(open);
+    return new Promise(() => {});
+  });
 }

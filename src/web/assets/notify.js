@@ -1,4 +1,5 @@
-// Browser notifications for the pads that the person has asked about.
+// Browser notifications for the conversations that the person has asked about.
+// Each is kept under its first pad, as the count of sections and then the pad that was last seen to take posts.
 
 import { request } from "./login.js";
 
@@ -7,9 +8,10 @@ const PREFIX = "watch:";
 /**
  * @param {HTMLElement} button
  * @param {string} pad
+ * @param {string} conversation
  */
-export function offerWatch(button, pad) {
-  const key = PREFIX + pad;
+export function offerWatch(button, pad, conversation) {
+  const key = PREFIX + conversation;
   const show = () => {
     const watching = key in localStorage;
     button.ariaPressed = String(watching);
@@ -20,7 +22,8 @@ export function offerWatch(button, pad) {
     if (key in localStorage) {
       localStorage.removeItem(key);
     } else if ((await Notification.requestPermission()) === "granted") {
-      localStorage.setItem(key, String((await latest(pad)).count));
+      const now = await latest(pad);
+      localStorage.setItem(key, `${now.count} ${now.pad}`);
     } else {
       button.textContent = "Blocked by the browser";
       return;
@@ -32,7 +35,7 @@ export function offerWatch(button, pad) {
 
 /**
  * @param {string} pad
- * @returns {Promise<{ count: number, title: string, author: string, mine: boolean }>}
+ * @returns {Promise<{ pad: string, count: number, title: string, author: string, mine: boolean }>}
  */
 async function latest(pad) {
   return (await request(`/pads/${pad}/latest`)).json();
@@ -41,11 +44,13 @@ async function latest(pad) {
 /** @param {import("./live.js").Pads} changed */
 export async function notifyOf(changed) {
   for (const key of Object.keys(localStorage).filter((name) => name.startsWith(PREFIX))) {
-    const pad = key.slice(PREFIX.length);
-    if (changed && !changed.includes(pad)) continue;
-    const { count, title, author, mine } = await latest(pad);
-    if (!(key in localStorage) || count <= Number(localStorage.getItem(key))) continue;
-    localStorage.setItem(key, String(count));
+    const known = localStorage.getItem(key)?.split(" ")[1] ?? key.slice(PREFIX.length);
+    if (changed && !changed.includes(known)) continue;
+    // A pad that has been deleted must not silence the others.
+    const now = await latest(known).catch(() => undefined);
+    if (!now || !(key in localStorage) || localStorage.getItem(key) === `${now.count} ${now.pad}`) continue;
+    const { pad, count, title, author, mine } = now;
+    localStorage.setItem(key, `${count} ${pad}`);
     if (mine) continue;
     const body = author ? `${author} posted §${count}` : `§${count} is new`;
     new Notification(title || pad, { body, tag: `${pad}:${count}` }).onclick = () => window.open(`/pads/${pad}`, pad);
