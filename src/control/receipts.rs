@@ -147,7 +147,14 @@ impl<'a> Audience<'a> {
                 AgentState::Dormant if post.broadcast => true,
                 _ => words::lasting_hold(status).is_some(),
             });
-            Receipt { channel: self.channel(&recipient, post.section), recipient, state, reason, agent, is_stuck }
+            Receipt {
+                channel: self.channel(&recipient, post.section).filter(|_| state <= ReceiptState::Unconfirmed),
+                recipient,
+                state,
+                reason,
+                agent,
+                is_stuck,
+            }
         };
         names.into_iter().zip(states).map(receipt).collect()
     }

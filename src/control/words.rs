@@ -54,9 +54,10 @@ pub fn hold(status: &Status) -> Option<String> {
 
 pub fn misfit(status: &Status) -> String {
     format!(
-        "the host table {} does not fit the prompt that this version of the agent draws, so nothing is typed; \
+        "the host table {} does not fit the prompt that this version or mode of the agent draws, so nothing is typed{}; \
          `{}` prints one that does",
         status.host.as_deref().unwrap_or_default(),
+        if status.native_channel { ", and only its native channel wakes it" } else { "" },
         probe_command(status),
     )
 }

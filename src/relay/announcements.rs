@@ -7,15 +7,21 @@ pub struct Announcements {
     /// Until the hook has spoken, as under `exec --plain`, nothing tells one conversation from another.
     have_begun: bool,
     conversation: Option<String>,
+    /// The latest announcement named none, as at a start screen.
+    is_between_conversations: bool,
 }
 
 impl Announcements {
+    pub fn is_between_conversations(&self) -> bool {
+        self.is_between_conversations
+    }
+
     /// Whether the report comes from another conversation. `programs` are the host's.
     pub fn rule_out(&mut self, report: &Report, origin: &Origin, programs: &[String]) -> bool {
         if origin.hook.as_ref().is_some_and(|hook| hook.subagent.is_some()) {
             return true;
         } else if matches!(report, Report::Hook(event) if *event != HookEvent::ToolFinished) {
-            self.have_begun = true;
+            (self.have_begun, self.is_between_conversations) = (true, origin.conversation.is_none());
             self.conversation = origin.conversation.clone().or(self.conversation.take());
             return false;
         }

@@ -42,6 +42,11 @@ impl Strangers {
         self.neighbours.agent_restarted();
     }
 
+    /// Whether the host has said that no conversation is on its screen.
+    pub fn is_between_conversations(&self) -> bool {
+        self.announcements.is_between_conversations()
+    }
+
     pub fn share_the_screen(&self) -> bool {
         self.neighbours.share_the_screen()
     }

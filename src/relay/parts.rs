@@ -73,7 +73,9 @@ impl Parts {
         let channel = launcher.channel()?;
         // Without the host's word on its turns, a command could not be kept out of one.
         let reports_turns = || self.session.screen().signals().has_written_status();
-        (listening.is_some() || reports_turns() && launcher.can_run_channel()).then_some(Opening {
+        (listening.is_some()
+            || reports_turns() && launcher.can_run_channel() && !self.strangers.is_between_conversations())
+        .then_some(Opening {
             goes_first: channel.goes_first,
             waits_out_turns: listening == Some(Listening::Always),
             patience: channel.deadline,

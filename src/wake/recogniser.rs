@@ -92,7 +92,9 @@ impl Recogniser {
         let signal = Signal::on(screen, Some(table));
         if table.prompt.is_empty_on(screen) {
             self.fit = if self.has_taken_enter { Fit::InSession } else { Fit::AtStart };
-        } else if let Some(field) = self.learner.shown().filter(|it| self.fit == Fit::Unseen && is_prompt(it, signal)) {
+        } else if let Some(field) = self.learner.shown().filter(|it| self.fit == Fit::Unseen && is_prompt(it, signal))
+            && !table.prompt.layouts().iter().any(|layout| layout.lacks_only_caption(&field.layout))
+        {
             self.fit = Fit::Misfit(vec![field.layout.clone()].into());
         }
     }

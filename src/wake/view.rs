@@ -3,7 +3,7 @@
 use super::Timings;
 use super::operator::{Operator, Seat};
 use super::recogniser::Recogniser;
-use crate::host::prompt::{Context, Prompt, Sight};
+use crate::host::prompt::{Context, Prompt, Sight, follows_question};
 use crate::host::{Host, Hosts, Signal};
 use crate::term::keys::Key;
 use crate::term::screen::Screen;
@@ -186,7 +186,11 @@ impl View {
     /// What the box holds. `line` is ours, if it may be there.
     pub fn sight(&self, line: Option<&str>) -> Sight {
         let Some(host) = self.recogniser.trusted() else { return Sight::Elsewhere };
-        host.prompt.look(&self.screen, Context { unstyled: self.unstyled, ..self.operator.context(line, &self.screen) })
+        let context = Context { unstyled: self.unstyled, ..self.operator.context(line, &self.screen) };
+        match host.prompt.look(&self.screen, context) {
+            Sight::Empty if self.recogniser.learned().is_some() && follows_question(&self.screen) => Sight::Elsewhere,
+            sight => sight,
+        }
     }
 
     /// Whether an unfocused agent shows its empty box, but for the cursor. That tells its state, and allows no key.

@@ -208,3 +208,17 @@ def test_enter_is_bound_to_a_newline(lab: Lab, table: str, channel: str) -> None
         lab.wake()
         assert lab.relay()["last_nudge"]["channel"] == channel
     assert lab.model.typed == []
+
+
+@pytest.mark.hosts("opencode2")
+def test_a_draft_on_a_start_screen_sends_no_wake_to_the_conversation_that_was_left(lab: Lab) -> None:
+    lab.configure('timings.draft_quiet = "200ms"')
+    terminal = with_channel(lab)
+    terminal.press(lab.host.new_conversation, ENTER)
+    terminal.expect(lab.host.ready)
+    leave_draft(terminal)
+    until(lambda: not lab.relay()["native_channel"], "the channel closing", 0.2)
+    secret = lab.post_and_see_it_held()
+    terminal.press(ENTER)
+    lab.await_read(secret)
+    assert DRAFT in lab.model.requests[-1]

@@ -255,3 +255,19 @@ fn a_wake_follows_its_conversation_to_another_process_and_never_to_a_neighbour()
         scene.expect_state(state, 2);
     }
 }
+
+#[test]
+fn a_pointer_whose_turn_was_interrupted_does_not_stop_the_next_post_even_on_an_unknown_screen() {
+    let scene = with_channel();
+    scene.home.set("hosts.codex.channel.deadline", "200ms");
+    let scene = listening(scene, EXTENSION);
+    scene.agent.tell([Open(Overlay::Picker)]);
+    scene.post();
+    await_lines(&scene, 1);
+    scene.agent.tell([Turn(true), Paint, Turn(false)]);
+    await_lines(&scene, 2);
+    scene.expect_state("held", 2);
+    assert_eq!(receipt(&scene)["channel"], Value::Null);
+    scene.post();
+    scene.home.await_file("wakes", r#""number":2"#);
+}

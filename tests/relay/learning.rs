@@ -164,3 +164,15 @@ fn probe_prints_no_table_for_a_question_or_a_start_screen() {
         assert_lacks(&ran.out, "[hosts.");
     }
 }
+
+#[test]
+fn a_question_right_above_a_learned_prompt_is_not_answered() {
+    let scene = Scene::running(Layout::Repl);
+    for question in ["Overwrite main.py? [Y/n]", "Enter your API key:"] {
+        scene.agent.tell([Say(question.into())]);
+        scene.post();
+        scene.expect_held("a dialog");
+    }
+    scene.agent.tell([Say("Saved.".into())]);
+    scene.expect_wake(1);
+}

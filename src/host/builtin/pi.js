@@ -24,7 +24,9 @@ export default function (pi) {
     const content = await new Promise((resolve) => {
       const hook = execFile("scratchpad", ["inbox", "--hook", "pi"], (_error, output) => resolve(output));
       hook.stdin.on("error", () => {});
-      hook.stdin.end(JSON.stringify({ hook_event_name: event.type, session_id: context.sessionManager.getSessionId() }));
+      hook.stdin.end(
+        JSON.stringify({ hook_event_name: event.type, session_id: context.sessionManager.getSessionId() }),
+      );
     });
     if (content) pi.sendMessage({ customType: "scratchpad", content, display: false });
   }

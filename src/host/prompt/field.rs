@@ -64,6 +64,11 @@ impl Layout {
         (self.column, self.glyphs()) == (later.column, later.glyphs())
     }
 
+    /// Whether `shown` is this box but for its caption, which a host may fill in late.
+    pub fn lacks_only_caption(&self, shown: &Self) -> bool {
+        self.caption.is_some() && self.glyphs() == shown.glyphs()
+    }
+
     /// Whether its mark is that of `earlier` with more behind it.
     pub fn extends(&self, earlier: &Self) -> bool {
         self.column > earlier.column && self.marks.concat().starts_with(&earlier.marks.concat())
@@ -76,6 +81,11 @@ impl Layout {
     fn glyphs(&self) -> (String, Outline, Caret) {
         (self.marks.concat().trim_start().into(), self.outline, self.cursor)
     }
+}
+
+/// Whether the row right above the cursor asks something. A prompt without a box may then be waiting for the answer.
+pub fn follows_question(screen: &Screen) -> bool {
+    screen.cursor().y.checked_sub(1).is_some_and(|y| is_asking(&words_of(screen.row(y))))
 }
 
 /// The cells from the cursor of a text field on, and the one before it.
@@ -143,7 +153,11 @@ fn reads_as_question(words: &[String]) -> bool {
         let word = word.trim_matches(|c: char| !c.is_alphabetic());
         ["key", "password"].iter().any(|secret| word.eq_ignore_ascii_case(secret))
     };
-    words.iter().any(|word| word.ends_with(['?', '？']) && word.chars().count() > 1 || is_secret(word))
+    is_asking(words) || words.iter().any(is_secret)
+}
+
+fn is_asking(words: &[String]) -> bool {
+    words.iter().any(|word| word.ends_with(['?', '？']) && word.chars().count() > 1)
         || words.last().is_some_and(|word| word.ends_with([':', '：']))
 }
 

@@ -8,7 +8,7 @@ mod line;
 mod look;
 mod pane;
 
-pub use field::{Field, cells_at_caret};
+pub use field::{Field, cells_at_caret, follows_question};
 pub use layout::{Caption, Caret, Layout, Outline, Placeholder};
 
 use crate::term::screen::Screen;

@@ -30,6 +30,8 @@ pub struct Surroundings<'a> {
 pub struct Offer {
     pub pointer: Pointer,
     pub pending_since: Instant,
+    /// When a section for the agent last arrived.
+    pub latest_post: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -24,13 +24,22 @@ struct Sent {
     is_recalled: bool,
 }
 
+/// Pointers that no read followed.
+#[derive(Clone, Copy)]
+struct Lost {
+    in_a_row: u32,
+    /// When the last of them left.
+    at: Instant,
+    /// When to use the channel again.
+    until: Instant,
+}
+
 #[derive(Default)]
 pub struct Native {
     opening: Option<Opening>,
     sent: Option<Sent>,
     count: u64,
-    /// How many pointers in a row were lost, and when to use the channel again.
-    lost: Option<(u32, Instant)>,
+    lost: Option<Lost>,
     /// The agent did not take a typed line, as when Enter is bound to a newline.
     typing_has_failed: bool,
     /// The screen may show another conversation than the agent's.
@@ -79,7 +88,7 @@ impl Native {
     }
 
     pub fn is_usable(&self, now: Instant) -> bool {
-        self.sent.is_some() || self.opening.is_some() && self.lost.is_none_or(|(_, until)| now >= until)
+        self.sent.is_some() || self.opening.is_some() && self.lost.is_none_or(|lost| now >= lost.until)
     }
 
     pub fn take_action(&mut self) -> Option<Action> {
@@ -102,7 +111,10 @@ impl Native {
 
     fn send(&mut self, offer: &Offer, agent: &Tracker, at: &Surroundings) -> Option<Result<Answer, Held>> {
         let opening = self.opening?;
-        let usable_at = self.lost.map_or(at.now, |(_, until)| until);
+        // A newer post gets a try of its own where typing has no way in. The last turn may only have been interrupted.
+        let is_only_way = matches!(agent.activity(), Activity::Waiting(_));
+        let resting = self.lost.filter(|lost| !(is_only_way && offer.latest_post > Some(lost.at)));
+        let usable_at = resting.map_or(at.now, |lost| lost.until);
         // Whatever else holds typing for this long, such as a screen that never rests, may not pass.
         let needed_at = match agent.activity() {
             _ if opening.goes_first || self.typing_has_failed || self.screen_is_shared || agent.in_turn() => at.now,
@@ -127,7 +139,8 @@ impl Native {
     fn follow(&mut self, offer: Option<&Offer>, agent: &Tracker, at: &Surroundings) -> Result<Answer, Held> {
         let (Some(sent), now) = (&mut self.sent, at.now) else { return Ok(Answer::Quiet) };
         // A prod points at nothing unread, so the turn that it starts has to stand for the read.
-        if sent.is_prod && at.view.screen().signals().status_changed().is_some_and(|changed| changed > sent.at) {
+        let has_started_turn = at.view.screen().signals().status_changed().is_some_and(|changed| changed > sent.at);
+        if sent.is_prod && has_started_turn {
             return Ok(Answer::Submitted);
         }
         let is_kept = self.opening.is_some_and(|opening| opening.waits_out_turns);
@@ -140,18 +153,23 @@ impl Native {
         let (patience, hold) = match agent.activity() {
             _ if must_wait => (None, None),
             Activity::AtPrompt | Activity::Waiting(WaitingAt::Draft) => (Some(sent.patience), None),
+            Activity::Waiting(_) if has_started_turn && at.view.signal() == Some(Signal::Idle) => {
+                (Some(sent.patience), None)
+            }
             // A host delivers when its menu closes, but a screen reader's layout is unknown for good.
             Activity::Waiting(WaitingAt::UnknownScreen) => (Some(at.timings.reminder), Some(Hold::NoPrompt)),
             Activity::Waiting(WaitingAt::Dialog) => (None, Some(Hold::Dialog)),
             Activity::Working | Activity::Frozen => (None, None),
         };
-        self.deadline = patience.map(|patience| sent.at.max(agent.since()) + patience);
+        let since = sent.at.max(agent.since()).max(at.view.screen().signals().status_changed().unwrap_or(sent.at));
+        self.deadline = patience.map(|patience| since + patience);
         if std::mem::take(&mut self.has_failed) || self.deadline.is_some_and(|deadline| now >= deadline) {
-            let earlier = self.lost.map_or(0, |(count, _)| count);
+            let earlier = self.lost.map_or(0, |lost| lost.in_a_row);
             let gap = at.timings.doubled(at.timings.restage, earlier);
             tracing::warn!("no read followed the native channel's pointer; it rests for {gap:?}");
+            self.lost = Some(Lost { in_a_row: earlier + 1, at: sent.at, until: now + gap });
             self.finish(false);
-            (self.lost, self.typing_has_failed, self.deadline) = (Some((earlier + 1, now + gap)), false, Some(now));
+            (self.typing_has_failed, self.deadline) = (false, Some(now));
             return Ok(Answer::Lost);
         }
         hold.map_or(Ok(Answer::Quiet), |hold| Err(hold.into()))
@@ -161,9 +179,8 @@ impl Native {
 /// Whether a turn may be started now. It could open a dialog under the operator's fingers.
 fn gate(waits_out_turns: bool, at: &Surroundings) -> Result<(), Held> {
     let Surroundings { view, timings, now, .. } = *at;
-    let (sight, operator) = (view.sight(None), view.operator());
-    let is_drafting = sight != Sight::Empty && operator.maybe_drafting();
-    let quiet_at = operator.quiet_at(if is_drafting { timings.draft_quiet } else { timings.key_quiet }, view.screen());
+    let quiet = if view.sight(None) == Sight::Empty { timings.key_quiet } else { timings.draft_quiet };
+    let quiet_at = view.operator().quiet_at(quiet, view.screen());
     match (view.process(), view.signal()) {
         (Process::Stopped, _) => Err(Hold::Stopped.into()),
         (Process::Ending | Process::Exited(_) | Process::Dormant, _) => Err(Hold::Exited.into()),

@@ -161,6 +161,10 @@ impl Ledger {
         self.burst.map(|(first, latest)| (latest + BURST_QUIET).min(first + LONGEST_BURST)).filter(|end| now < *end)
     }
 
+    pub fn latest_post(&self) -> Option<Instant> {
+        self.burst.map(|(_, latest)| latest)
+    }
+
     pub fn next_reminder(&self, now: Instant) -> Option<Instant> {
         self.nudges().map(|nudged| nudged.remind_at).filter(|at| *at > now).min()
     }
@@ -199,6 +203,12 @@ impl Ledger {
     /// No nudge so far has reached the model.
     pub fn forget_nudges(&mut self) {
         self.pads.values_mut().for_each(|joined| joined.nudged = None);
+        self.close_carriers();
+    }
+
+    /// The pointers that have left will lead to no read, so they cover no later post.
+    pub fn close_carriers(&mut self) {
+        self.pads.values_mut().flat_map(|joined| &mut joined.carrier).for_each(|carrier| carrier.is_open = false);
     }
 
     /// `undelivered` gives the state of a pad that is due a nudge. The tasks are left empty.

@@ -179,7 +179,8 @@ impl Scheduler {
         if let Some(held) = held {
             self.set_hold(Some(held.reason), now);
         }
-        (held.is_none() && gathering_until.is_none()).then_some(Offer { pointer, pending_since: since })
+        let offer = Offer { pointer, pending_since: since, latest_post: self.ledger.latest_post() };
+        (held.is_none() && gathering_until.is_none()).then_some(offer)
     }
 
     /// In place of `offer`, for an on-demand agent that does not run. A start passes the brake as a wake does.
@@ -235,6 +236,7 @@ impl Scheduler {
             Answer::Lost => {
                 // It may have cost a turn all the same.
                 self.brake.spend(now);
+                self.ledger.close_carriers();
                 self.out = None;
             }
             Answer::Withdrawn => self.out.iter_mut().for_each(|out| out.is_sent = false),
