@@ -2,7 +2,7 @@
 #![no_main]
 
 use scratchpad::host::Hosts;
-use scratchpad::host::prompt::{Context, Prompt};
+use scratchpad::host::prompt::{Context, Field, Prompt};
 use scratchpad::term::screen::Screen;
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|output: &[u8]| {
     assert!(!screen.is_lost());
     assert_eq!(screen.repaint(), split.repaint());
     assert_eq!(screen.between_sequences(), split.between_sequences());
-    let learned = Prompt::of_empty_field(&screen);
+    let learned = Field::on(&screen).map(|field| Prompt::from(vec![field.layout]));
     for prompt in HOSTS.iter().map(|host| &host.prompt).chain(&learned) {
         prompt.look(&screen, Context { line: Some("a b"), ..Context::default() });
     }
