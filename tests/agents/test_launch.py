@@ -32,11 +32,11 @@ def wakes_only_its_own(lab: Lab, terminals: list[Terminal]) -> None:
     pads = [open_pad(lab, terminal) for terminal in terminals]
     for lab.pad in pads:
         lab.wake()
+        # Each conversation holds the ref that it created.
+        assert [pad for pad in pads if pad in lab.model.requests[-1]] == [lab.pad]
     relays = lab.relays()
     assert sorted([pad["ref"] for pad in relay["watching"]] for relay in relays) == sorted([pad] for pad in pads)
     assert [relay["nudges"] for relay in relays] == [1] * len(pads)
-    for terminal, own in zip(terminals, pads, strict=True):
-        assert [pad for pad in pads if pad in terminal.text()] == [own]
 
 
 @pytest.mark.crowd(2)
