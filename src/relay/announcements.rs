@@ -12,8 +12,9 @@ pub struct Announcements {
 }
 
 impl Announcements {
-    pub fn is_between_conversations(&self) -> bool {
-        self.is_between_conversations
+    /// Whether the host has said that this is not the conversation on its screen.
+    pub fn has_left(&self, conversation: Option<&str>) -> bool {
+        self.have_begun && (self.is_between_conversations || self.conversation.as_deref() != conversation)
     }
 
     /// Whether the report comes from another conversation. `programs` are the host's.

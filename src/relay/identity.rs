@@ -42,9 +42,8 @@ impl Strangers {
         self.neighbours.agent_restarted();
     }
 
-    /// Whether the host has said that no conversation is on its screen.
-    pub fn is_between_conversations(&self) -> bool {
-        self.announcements.is_between_conversations()
+    pub fn host_has_left(&self, conversation: Option<&str>) -> bool {
+        self.announcements.has_left(conversation)
     }
 
     pub fn share_the_screen(&self) -> bool {

@@ -74,7 +74,7 @@ impl Parts {
         // Without the host's word on its turns, a command could not be kept out of one.
         let reports_turns = || self.session.screen().signals().has_written_status();
         (listening.is_some()
-            || reports_turns() && launcher.can_run_channel() && !self.strangers.is_between_conversations())
+            || reports_turns() && launcher.can_run_channel() && !self.strangers.host_has_left(launcher.conversation()))
         .then_some(Opening {
             goes_first: channel.goes_first,
             waits_out_turns: listening == Some(Listening::Always),

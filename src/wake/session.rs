@@ -461,6 +461,11 @@ impl Session {
             (Answer::Held(Hold::Busy), Activity::Waiting(WaitingAt::UnknownScreen)) => Answer::Held(Hold::NoPrompt),
             (answer, _) => answer,
         };
+        let follows_at_once = self.tracker.in_turn() && self.view.has_hook_ended_turn();
+        if (channel, answer) == (Channel::Native, Answer::Sent) && follows_at_once {
+            // The screen gets no rest between the two turns, so the first one's outcome will never be read.
+            self.scheduler.turn_ended(Outcome::Success, self.decided.1, now);
+        }
         let delivered = self.scheduler.answered(offer, channel, answer, now);
         self.count(delivered, line, Evidence::BoxEmptied, now);
         self.actions.extend(self.channels.native_mut().take_action());
@@ -477,6 +482,9 @@ impl Session {
         let (Some(pointer), Some((line, channel))) = (delivered, line) else { return };
         self.channels.native_mut().finish(true);
         self.recall.woken();
+        if channel == Channel::Native {
+            self.view.line_submitted();
+        }
         let ts = self.decided.1 + now.saturating_duration_since(self.decided.0).as_secs();
         let event = self.tally.delivered(&pointer, LastNudge { line, ts, channel, confirmed_by });
         self.actions.push_back(Action::Publish(event));

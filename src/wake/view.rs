@@ -119,6 +119,11 @@ impl View {
         self.turn_ended_at = Some(now);
     }
 
+    /// Whether the host's hook has said that the turn is over, with no line since.
+    pub fn has_hook_ended_turn(&self) -> bool {
+        self.turn_ended_at.is_some()
+    }
+
     pub fn line_submitted(&mut self) {
         self.turn_ended_at = None;
     }

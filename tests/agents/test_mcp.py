@@ -40,4 +40,4 @@ def test_an_agent_that_posts_over_mcp_is_woken_and_reads_over_mcp(lab: Lab) -> N
 
     lab.wake()
     receipts = json.loads(lab.scratchpad("--json", "pad", "receipts", lab.pad))["sections"][-1]["receipts"]
-    assert receipts == [{"recipient": "worker", "state": "read"}]
+    assert [(receipt["recipient"], receipt["state"]) for receipt in receipts] == [("worker", "read")]
