@@ -47,16 +47,23 @@ impl Choice {
 }
 
 impl Ops {
-    /// Nobody is woken by a post under their own name, so the operator cannot share one with an agent.
     pub fn name_operator(&self, name: &Author) -> Result<()> {
-        if published(&self.store)
-            .iter()
-            .flat_map(|(_, status)| &status.memberships)
-            .any(|it| it.author == name.as_str())
-        {
-            return Err(Code::InvalidInput.error(format!("a running agent goes by \"{name}\"; choose another name")));
-        }
+        self.check_operator_name(name.as_str())?;
         self.store.name_operator(name)
+    }
+
+    /// Nobody is woken by a post under their own name, so the operator cannot share one with an agent.
+    pub fn check_operator_name(&self, name: &str) -> Result<()> {
+        let relays = published(&self.store);
+        let mut taken =
+            relays.iter().flat_map(|(_, status)| status.memberships.iter().map(|it| &it.author).chain(&status.name));
+        // An addressee means the operator in any case of letters.
+        match taken.find(|taken| taken.to_lowercase() == name.to_lowercase()) {
+            Some(name) => {
+                Err(Code::InvalidInput.error(format!("a running agent goes by \"{name}\"; choose another name")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The one pad that fits `address`, and its addressees by the names that they have there.

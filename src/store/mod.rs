@@ -21,6 +21,7 @@ mod links;
 mod list;
 pub mod locate;
 mod marks;
+pub mod markup;
 mod notice;
 mod operator;
 mod password;

@@ -3,16 +3,13 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, TagEnd};
+use pulldown_cmark::{Event, TagEnd};
 use regex::bytes::{Regex, RegexBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-use super::SearchRequest;
+use super::{SearchRequest, markup};
 use crate::error::{Code, Result};
 
-/// The markdown that the page renders.
-pub const MARKDOWN: Options =
-    Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 /// What markdown can put between two letters without parting them on the screen.
 const MARKUP: &str = r"(?-u:[*_~`\[<>]|\](?:\([^\n]*\)|\[[^\n]*\])?)*";
 const LOOK_ALIKES: [&str; 2] = ["'‘’ʼ", "\"“”„"];
@@ -106,10 +103,8 @@ pub(super) struct Rendered {
 
 impl Rendered {
     pub fn of(body: &str) -> Self {
-        let line_ends: Vec<_> = memchr::memchr_iter(b'\n', body.as_bytes()).collect();
         let (mut text, mut pieces) = (String::new(), Vec::new());
-        for (event, source) in Parser::new_ext(body, MARKDOWN).into_offset_iter() {
-            let first_line = line_ends.partition_point(|&end| end < source.start);
+        for (event, first_line) in markup::events(body) {
             for (line, piece) in (first_line..).zip(visible_text(&event).split_inclusive('\n')) {
                 pieces.push((text.len(), line));
                 text.push_str(piece);

@@ -5,21 +5,22 @@ use std::ops::Range;
 
 use ammonia::{Builder, UrlRelative};
 use linkify::{LinkFinder, LinkKind};
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Parser, Tag, TagEnd, TextMergeStream, html};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd, TextMergeStream, html};
 
 use crate::pad::{printable, printable_lines};
-use crate::store::pattern::{MARKDOWN, Pattern, visible_text};
+use crate::store::markup;
+use crate::store::pattern::{Pattern, visible_text};
 
 /// Deeper nesting is unreadable, and costs an HTML parser time with its square.
 const MAX_DEPTH: i32 = 40;
 const CODE: Tag = Tag::CodeBlock(CodeBlockKind::Indented);
 /// Each takes its direction from its own text.
-const BLOCKS: [&str; 11] = ["p", "ul", "ol", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"];
+const BLOCKS: [&str; 10] = ["p", "li", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"];
 
 /// What `sought` finds is marked.
 pub fn to_html(body: &[u8], sought: Option<&Pattern>) -> String {
     let text = printable_lines(body);
-    let mut events: Vec<_> = TextMergeStream::new(Parser::new_ext(&text, MARKDOWN)).collect();
+    let mut events: Vec<_> = TextMergeStream::new(markup::events(&text).into_iter().map(|(event, _)| event)).collect();
     if depth(&events) > MAX_DEPTH {
         events = vec![Event::Start(CODE), Event::Text(text.as_str().into()), Event::End(TagEnd::CodeBlock)];
     }
@@ -30,7 +31,7 @@ pub fn to_html(body: &[u8], sought: Option<&Pattern>) -> String {
     }
     cleaner
         .rm_tags(["img"])
-        .url_schemes(HashSet::from(["http", "https", "mailto"]))
+        .url_schemes(HashSet::from(markup::SCHEMES))
         .url_relative(UrlRelative::Deny)
         .set_tag_attribute_value("a", "target", "_blank")
         .clean(&marked(events, sought))

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod addressees;
 mod agents;
 mod assets;
 mod control;

@@ -10,9 +10,9 @@ use serde::Deserialize;
 
 use super::access::Standing;
 use super::visit::{Frame, Request, Visit, render};
-use super::{markdown, show};
+use super::{addressees, markdown, show};
 use crate::control::receipts::{Audience, Receipt};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::pad::{Author, Head, Kind, PadRef, SectionNo, Task, TaskNo};
 use crate::store::pattern::Pattern;
 use crate::store::{PadView, SearchRequest, ViewRequest, Window};
@@ -81,6 +81,8 @@ struct Post<'a> {
     body: Option<Safe<String>>,
     receipts: Vec<Receipt>,
     is_mine: bool,
+    /// Who gets a reply that names nobody.
+    reply_to: String,
 }
 
 impl Chat<'_> {
@@ -136,6 +138,9 @@ fn chat(visit: &Visit, pad: &PadRef, choice: &Choice) -> Result<Html<String>> {
     let window = choice.at.map(Window::At).or(choice.before.map(Window::Before)).or(choice.after.map(Window::After));
     let request = ViewRequest { window: window.unwrap_or_default(), author: choice.author.clone(), task: choice.task };
     let view = visit.store.view(pad, &visit.unlocked, &request)?;
+    if let Some(task) = choice.task.filter(|task| !(1..=view.outline.highest_task()).contains(task)) {
+        return Err(Code::NoSuchTask.error(format!("pad {pad} has no task T{task}")));
+    }
     let sought = choice.sought();
     let (outline, audience) = (&view.outline, Audience::of(&visit.store, pad));
     let addressed = outline.addressing();
@@ -155,6 +160,7 @@ fn chat(visit: &Visit, pad: &PadRef, choice: &Choice) -> Result<Html<String>> {
             body: has_body.then(|| Safe(markdown::to_html(&section.content, sought.as_ref()))),
             receipts: receipts(head),
             is_mine: visit.is_me(&head.author),
+            reply_to: addressees::of_reply(head, visit.store.operator()).join(", "),
             head,
         });
     }

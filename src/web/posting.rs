@@ -1,5 +1,7 @@
 //! What a person does to a pad. A post is only written to its file: relays see the change, and the page types nothing.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use axum::extract::{Form, Path};
 use axum::http::StatusCode;
@@ -9,11 +11,11 @@ use serde::Deserialize;
 use super::access::Standing;
 use super::outcome::Outcome;
 use super::problem::Problem;
-use super::show;
 use super::visit::{Frame, Request, Visit, render, typed};
+use super::{addressees, show};
 use crate::error::{Code, Result};
 use crate::ops::Ops;
-use crate::pad::{Draft, Outline, PadRef, Project, SectionNo, Status, TaskNo};
+use crate::pad::{Author, Draft, Outline, PadRef, Project, SectionNo, Status, TaskNo, join};
 use crate::store::{CreateRequest, PostRequest, PostResult};
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
@@ -41,33 +43,44 @@ pub struct Reply {
 }
 
 impl Reply {
-    fn draft(&self, outline: &Outline) -> Result<Draft> {
+    fn draft(&self, outline: &Outline, me: &Author, known: &BTreeSet<String>) -> Result<Draft> {
         let re = Some(self.re.trim().trim_start_matches('§')).filter(|re| !re.is_empty()).map(str::parse).transpose();
         let re = re.map_err(|_| Code::InvalidInput.error(format!("{:?} is not a section's number", self.re)))?;
-        let mut to: Vec<String> =
-            self.to.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
+        let mut to = addressees::parse(&self.to, known)?;
         // An answer belongs to the task that its question is about.
         let task = self.task.or_else(|| outline.section(re?)?.task).filter(|_| self.act != Act::OpenTask);
         let status = match self.act {
             Act::OpenTask | Act::HandOver if to.is_empty() => {
                 return Err(Code::TaskNeedsOwner.error("a task needs an owner; name one under To"));
             }
+            // Addressees would become the owners.
+            Act::Close | Act::Drop if !to.is_empty() => {
+                let refusal =
+                    "the end of a task goes to its owners, so nothing was posted; clear To, or choose Hand over";
+                return Err(Code::InvalidInput.error(refusal));
+            }
             Act::Message | Act::OpenTask => None,
             Act::HandOver | Act::Reopen => Some(Status::Open),
             Act::Close => Some(Status::Done),
             Act::Drop => Some(Status::Dropped),
         };
-        if matches!(self.act, Act::Close | Act::Drop) {
-            // Addressees would become the owners.
-            to.clear();
-        } else if let Some(task) =
-            task.and_then(|n| outline.task(n)).filter(|_| self.act == Act::Message && to.is_empty() && re.is_none())
-        {
-            to = task.owners.iter().map(|owner| owner.author.to_string()).collect();
+        if self.act == Act::Message && to.is_empty() {
+            if let Some(answered) = re.and_then(|n| outline.section(n)) {
+                to = addressees::of_reply(answered, me);
+            } else if let Some(task) = task.and_then(|n| outline.task(n)) {
+                to = task.owners.iter().map(|owner| owner.author.to_string()).collect();
+            }
         }
+        let is_blank = self.content.trim().is_empty() && self.title.trim().is_empty();
+        let content = match task {
+            Some(task) if is_blank && self.act == Act::HandOver => {
+                format!("T{task} is handed over to {}", join(&to, ", ")).into()
+            }
+            _ => typed(&self.content).into(),
+        };
         Ok(Draft {
             title: self.title.clone(),
-            content: typed(&self.content).into(),
+            content,
             task_open: self.act == Act::OpenTask,
             status: status.map(|status| status.to_string()),
             to,
@@ -89,7 +102,10 @@ fn titled(draft: Draft) -> Draft {
 
 fn post(visit: &Visit, pad: PadRef, reply: Reply) -> Result<PostResult> {
     let (ops, password) = (Ops::without_relay(visit.store.clone()), visit.password(&pad));
-    let draft = reply.draft(&visit.store.unlocked_outline(&pad, &visit.unlocked)?)?;
+    let outline = visit.store.unlocked_outline(&pad, &visit.unlocked)?;
+    let named = outline.heads.iter().flat_map(|head| head.to.iter().chain([head.asker()])).cloned();
+    let known = named.chain(visit.store.marks(&pad).into_keys()).map(|name| name.to_string()).collect();
+    let draft = reply.draft(&outline, visit.store.operator(), &known)?;
     if visit.standing() != Standing::StartedByAgent {
         return Ok(ops.post_as_operator(&pad, draft, password.as_deref())?.post);
     }

@@ -9,6 +9,7 @@ use axum::response::Response;
 use super::outcome::Outcome;
 use super::show;
 use super::visit::{Frame, Request, render};
+use crate::ops::Ops;
 use crate::store::{Config, SETTINGS};
 
 #[derive(Template)]
@@ -26,5 +27,12 @@ pub async fn show(request: Request) -> Response {
 
 /// The script sends only the fields that were edited.
 pub async fn save(request: Request, Form(texts): Form<BTreeMap<String, String>>) -> Response {
-    request.answer(move |visit| visit.store.edit_settings(&texts).map(|()| Outcome::to("/settings"))).await
+    request
+        .answer(move |visit| {
+            if let Some(name) = texts.get("operator") {
+                Ops::without_relay(visit.store.clone()).check_operator_name(name.trim())?;
+            }
+            visit.store.edit_settings(&texts).map(|()| Outcome::to("/settings"))
+        })
+        .await
 }

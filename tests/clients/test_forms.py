@@ -77,3 +77,15 @@ def test_a_mistyped_project_is_named_and_not_made(page: Page, home: Home) -> Non
         page.goto(path)
         expect(page.locator("main")).to_contain_text("There is no project typo")
         expect(page.locator("main form")).to_have_count(0)
+
+
+def test_a_running_agents_name_is_refused_as_the_operators(page: Page, home: Home) -> None:
+    home.plain_agent("w1", home.create())
+    home.plain_agent("padless")
+    visit(page, "/settings")
+    for name in ("w1", "padless"):
+        page.get_by_label("Your name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator("form .problem")).to_contain_text(f'running agent goes by "{name}"')
+        assert "a running agent goes by" in home.run("operator", name.upper())[2]
+    assert home.json("operator") == {"operator": "operator"}

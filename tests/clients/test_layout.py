@@ -89,3 +89,10 @@ def test_a_reply_is_rendered_once_with_its_links_and_in_its_direction(page: Page
     expect(page.locator("#s4 .prose p")).to_have_css("direction", "rtl")
     box(page).fill(texts[2])
     expect(box(page)).to_have_css("direction", "rtl")
+
+
+def test_a_bullet_or_a_bar_is_on_the_side_where_its_text_starts(page: Page, home: Home) -> None:
+    open_pad(page, home.create(body="- שלום\n- hello\n\n> שלום\n\n1. שלום\n\n2. hello"))
+    directions = page.locator("#s1 .prose li").evaluate_all("all => all.map(it => getComputedStyle(it).direction)")
+    assert directions == ["rtl", "ltr", "rtl", "ltr"]
+    expect(page.locator("#s1 blockquote")).to_have_css("border-right-width", "2px")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import Page, expect
 
 from home import Home
@@ -139,3 +140,120 @@ def test_a_tab_says_that_its_pad_was_deleted_and_keeps_the_draft(page: Page, hom
     expect(page.locator("#stale")).to_contain_text("This pad has been deleted")
     expect(page.locator("#stale")).to_be_in_viewport()
     expect(box(page)).to_have_value("Too late.")
+    page.reload()
+    expect(page.locator("main pre")).to_have_text("Too late.")
+
+
+def last_section(home: Home, pad: str) -> tuple[str, list[str]]:
+    section = home.json("pad", "read", pad)["sections"][-1]
+    return section["content"].strip(), section.get("to", [])
+
+
+@pytest.mark.parametrize("query", ["", "?re=1"])
+def test_typing_carries_on_when_the_pad_continues(page: Page, home: Home, query: str) -> None:
+    home.configure(limits={"max_sections_per_pad": 4})
+    old = home.create()
+    open_pad(page, old, query)
+    box(page).fill("Start end")
+    for _ in " end":
+        page.keyboard.press("ArrowLeft")
+    for name in "abcd":
+        home.post(old, name, "More.")
+        page.keyboard.type(" pkr")
+    expect(page.locator("#facts")).to_contain_text(f"continues {old}")
+    page.keyboard.type(" pkr")
+    expect(box(page)).to_have_value(f"Start{' pkr' * 5} end")
+    assert old not in page.url
+    expect(page.locator(f"form[action*='{old}']")).to_have_count(0)
+    page.reload()
+    expect(box(page)).to_have_value(f"Start{' pkr' * 5} end")
+
+
+def test_typing_carries_on_after_the_post_that_continues_the_pad(page: Page, home: Home) -> None:
+    home.configure(limits={"max_sections_per_pad": 2})
+    old = home.create()
+    home.post(old, "a", "More.")
+    open_pad(page, old)
+    reply(page, "Sent.")
+    expect(page.locator("#facts")).to_contain_text(f"continues {old}")
+    page.keyboard.type("pkr")
+    expect(box(page)).to_have_value("pkr")
+
+
+def test_two_tabs_share_a_draft_and_lose_none_of_it(page: Page, home: Home) -> None:
+    pad, other = home.create(), page.context.new_page()
+    open_pad(page, pad)
+    open_pad(other, pad)
+    box(page).fill("One.")
+    expect(box(other)).to_have_value("One.")
+    box(other).press("End")
+    other.keyboard.type(" Two.")
+    expect(box(page)).to_have_value("One. Two.")
+    page.reload()
+    expect(box(page)).to_have_value("One. Two.")
+    other.keyboard.press("Control+Enter")
+    expect(page.locator("#s2")).to_contain_text("One. Two.")
+    expect(box(page)).to_be_empty()
+
+
+def test_names_with_spaces_between_them_are_split_or_refused(page: Page, home: Home) -> None:
+    pad = home.create("w1")
+    home.post(pad, "w3", "Here.")
+    open_pad(page, pad)
+    reply(page, "Go.", act="New task", to="w1 w9")
+    expect(page.locator("#reply .problem")).to_contain_text("put commas between names")
+    assert last_section(home, pad) == ("Here.", [])
+    for typed, names in [("w1 w3", ["w1", "w3"]), ("Ann Lee,", ["Ann Lee"]), ("Ann Lee, w1", ["Ann Lee", "w1"])]:
+        post(page, f"For {typed}.", to=typed)
+        assert last_section(home, pad)[1] == names
+
+
+def test_an_edited_re_survives_a_reload(page: Page, home: Home) -> None:
+    pad = home.create()
+    home.post(pad, "a", "Well?")
+    open_pad(page, pad, "?re=1")
+    box(page).fill("Yes.")
+    for typed in ("2", "two", ""):
+        page.get_by_label("Re §").fill(typed)
+        page.reload()
+        expect(page.get_by_label("Re §")).to_have_value(typed)
+        expect(box(page)).to_have_value("Yes.")
+
+
+def test_to_says_who_gets_the_post_and_no_name_is_dropped(page: Page, home: Home) -> None:
+    pad, to = home.create(), page.get_by_label("To", exact=True)
+    home.post(pad, "lead", "Go.", "--task-open", "--to", "w1")
+    open_pad(page, pad)
+    expect(to).to_have_attribute("placeholder", "everyone")
+    page.get_by_role("button", name="Reply to §1").click()
+    expect(to).to_have_attribute("placeholder", "lead")
+    page.get_by_label("Kind of post").select_option(label="New task")
+    expect(to).to_have_attribute("placeholder", re.compile("required"))
+    open_pad(page, pad, "?task=1")
+    expect(to).to_have_attribute("placeholder", "its owners")
+    reply(page, "", act="Close as done", to="w2")
+    expect(page.locator("#reply .problem")).to_contain_text("clear To")
+    reply(page, "", act="Hand over")
+    expect(page.locator("article").last).to_contain_text("T1 is handed over to w2")
+    page.goto(f"/pads/{pad}?task=99")
+    expect(page.locator("main")).to_contain_text("has no task T99")
+
+
+def test_a_reply_to_your_own_section_keeps_its_addressees(page: Page, home: Home) -> None:
+    pad = home.create()
+    open_pad(page, pad)
+    post(page, "Use blue.", to="w2")
+    page.get_by_role("button", name="Reply to §2").click()
+    expect(page.get_by_label("To", exact=True)).to_have_attribute("placeholder", "w2")
+    post(page, "I meant green.")
+    assert last_section(home, pad) == ("I meant green.", ["w2"])
+
+
+def test_a_new_login_takes_the_refusal_out_of_the_box(page: Page, home: Home, link: str) -> None:
+    open_pad(page, home.create())
+    page.evaluate("localStorage.setItem('token', 'outdated')")
+    reply(page, "Hello?")
+    expect(page.locator("#reply .problem")).to_contain_text("link")
+    page.context.new_page().goto(link)
+    expect(page.locator("#reply .problem")).to_be_empty()
+    expect(box(page)).to_have_value("Hello?")

@@ -60,3 +60,20 @@ def test_one_unlock_serves_search_and_rules(page: Page, home: Home) -> None:
     expect(page.locator("#rules")).to_contain_text("Hush.")
     visit(page, "/search?q=details")
     expect(page.locator("mark")).to_have_text("Details")
+
+
+def test_text_that_markdown_would_hide_is_shown_and_found(page: Page, home: Home) -> None:
+    lines = ["[ERROR]: disk_full", "[ERROR]: again", "[1]: https://example.com/spec", "[^1]: foot"]
+    shown = {line: line for line in lines} | {
+        "> [quoted]: too": "[quoted]: too",
+        "`a[0]: b`": "a[0]: b",
+        "[the file](src/main.rs)": "the file (src/main.rs)",
+        '[site](https://site.test "its title")': "site (its title)",
+        "```sh as root\nd[k]: v\n```": "sh as root d[k]: v",
+        "| a |\n|---|\n| b | surplus |": "surplus",
+    }
+    pad = home.create(body="\n\n".join(shown))
+    page.goto(f"/pads/{pad}")
+    for text in shown.values():
+        expect(page.locator("#s1 .prose")).to_contain_text(text)
+        assert pad in home.ok("pad", "search", text)

@@ -1,7 +1,8 @@
 // Starts whichever page this is, and keeps it up to date.
 
 import { Chat } from "./chat.js";
-import { coalesced, freshPage, one, patch, publishHeight } from "./dom.js";
+import { offerOrphanedDrafts } from "./composer.js";
+import { all, coalesced, freshPage, one, patch, publishHeight } from "./dom.js";
 import { forgetSent, keepDraft, valuesOf } from "./drafts.js";
 import { proceed, reportAccepted, send, showNotes } from "./forms.js";
 import { onKey } from "./keys.js";
@@ -48,6 +49,7 @@ function onNews({ state, pads }) {
   one("#connection").textContent = state;
   one("#connection").dataset.state = state;
   if (state !== "live") return;
+  for (const refusal of all("[data-until-login]")) refusal.replaceChildren();
   if (chat && (pads?.includes(chat.pad) ?? true)) refresh();
   else refreshSoon();
 }
@@ -90,6 +92,7 @@ document.addEventListener("visibilitychange", refreshSoon);
 const [kept, screen] = [document.querySelector("form[data-keep]"), document.getElementById("screen")];
 if (kept instanceof HTMLFormElement) keepDraft(kept);
 if (screen) followScreen(screen);
+offerOrphanedDrafts();
 reportAccepted();
 setInterval(updateAges, UPDATE_AGES);
 listen(onNews, notifyOf);

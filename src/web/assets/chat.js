@@ -2,7 +2,7 @@
 
 import { Composer } from "./composer.js";
 import { all, coalesced, field, freshPage, one, patch, publishHeight } from "./dom.js";
-import { proceed, showNotes } from "./forms.js";
+import { showNotes } from "./forms.js";
 import { request } from "./login.js";
 import { offerWatch } from "./notify.js";
 
@@ -29,12 +29,14 @@ export class Chat {
   unseen = one("#unseen");
   unseenCount = 0;
   wantsLater = false;
-  isLeaving = false;
+  wantsOnward = false;
+  /** @type {URL | undefined} Where the last post went, if this view does not show it. */
+  sentTo;
   /** The links to earlier sections that were followed. Forged headers could lead in a circle. */
   followed = new Set();
   newestFirst = "newestFirst" in this.thread.dataset;
   last = Number(this.thread.dataset.last);
-  refresh = coalesced(() => this.catchUp());
+  refresh = coalesced(() => this.update());
   loadEarlier = coalesced(() => this.fetchEarlier());
 
   /** @param {HTMLElement} main */
@@ -58,6 +60,7 @@ export class Chat {
     });
     main.addEventListener("click", (event) => this.onClick(event, main));
     this.outline.ontoggle = this.refresh;
+    addEventListener("focus", () => this.wantsOnward && this.refresh());
     addEventListener("scroll", () => this.onScroll(), { passive: true });
     if (!this.jump(this.thread.dataset.at)) this.showNewest();
     this.sections.querySelector(`#s${Number(this.thread.dataset.at)} mark`)?.scrollIntoView({ block: "nearest" });
@@ -73,22 +76,60 @@ export class Chat {
     this.composer.onSent(sent);
     const { task } = this.composer.aim;
     if (task) next.searchParams.set("task", task);
-    if (next.pathname !== location.pathname || this.view.includes("author=") || !this.isCurrent) {
-      this.isLeaving = true;
-      return proceed({ next, notes });
-    }
+    if (next.pathname !== location.pathname || this.view.includes("author=") || !this.isCurrent) this.sentTo = next;
     showNotes(notes);
     await this.refresh();
     this.showNewest();
   }
 
-  /** Goes to the pad that continues this one, with the draft. A post that is on its way goes there by itself. */
   goOnward() {
+    this.wantsOnward = Boolean(document.getElementById("onward"));
+    if (this.wantsOnward) this.refresh();
+  }
+
+  /** Catches up, and then moves to where the last post went, or to the pad that continues this one. */
+  async update() {
+    const { aim } = this.composer;
+    if (!this.sentTo) await this.catchUp();
     const link = document.getElementById("onward");
-    if (!(link instanceof HTMLAnchorElement) || this.composer.form.ariaBusy || this.isLeaving) return;
-    this.isLeaving = true;
-    this.composer.moveTo(new URL(link.href));
-    location.assign(link.href);
+    // The draft of an answer moves with its tab, so it is left to the tab in which it is being typed.
+    const mayMove = this.wantsOnward && (document.hasFocus() || !aim.re || !this.composer.hasText());
+    const next = this.sentTo ?? (mayMove && link instanceof HTMLAnchorElement && new URL(link.href));
+    const page = next && (await freshPage(await request(next)));
+    // A post that is on its way leads there by itself.
+    if (!next || !page || this.composer.form.ariaBusy) return;
+    if (aim === this.composer.aim) this.become(page, next);
+    else this.refresh();
+  }
+
+  /**
+   * Shows another view of the conversation around the same box. Loading it would drop the keys that are being typed.
+   * @param {Document} page
+   * @param {URL} address
+   */
+  become(page, address) {
+    const [main, thread] = [one("#pad", page), one("#thread", page)];
+    Object.assign(one("#pad").dataset, main.dataset);
+    this.pad = main.dataset.pad ?? "";
+    this.view = main.dataset.view ?? "";
+    this.count = Number(main.dataset.count);
+    this.last = Number(thread.dataset.last);
+    this.newestFirst = this.thread.toggleAttribute("data-newest-first", "newestFirst" in thread.dataset);
+    this.sentTo = undefined;
+    this.wantsOnward = false;
+    this.isCurrent = true;
+    this.followed.clear();
+    history.replaceState(null, "", address);
+    this.composer.moveTo(this.pad, address.searchParams.get("re") ?? "");
+    this.thread.replaceChildren(...thread.childNodes);
+    this.sections = one("#sections");
+    one("#more-panel").replaceWith(one("#more-panel", page));
+    patch(page);
+    this.composer.hintAddressees();
+    this.showNewest();
+    if (this.composer.aim.task) this.loadEarlier();
+    // News of this pad was passed over until now.
+    this.refresh();
   }
 
   /**
@@ -178,7 +219,7 @@ export class Chat {
     const link = document.getElementById("earlier");
     if (!(link instanceof HTMLAnchorElement) || this.followed.has(link.href)) return;
     const page = await freshPage(await request(link.href));
-    if (!page) return;
+    if (!page || !link.isConnected) return;
     this.followed.add(link.href);
     if (one("#pad", page).dataset.pad !== this.pad) disown(page);
     this.keepingPlace(() => this.take(page, "earlier"));
@@ -223,7 +264,7 @@ export class Chat {
     });
     this.wantsLater = false;
     const hasMore = Boolean(document.getElementById("later"));
-    if (!wasContinued && (follows || this.composer.hasText())) this.goOnward();
+    if (!wasContinued && document.getElementById("onward")) this.wantsOnward = follows || this.composer.hasText();
     if (follows) this.follow(arrived[0]);
     if (this.isCurrent && !this.isFollowing()) this.countUnseen(this.unseenCount + arrived.length);
     if (this.isCurrent && hasMore) this.refresh();

@@ -27,6 +27,7 @@ export async function send(form, submitter) {
       return { next: new URL(next, location.href), notes };
     }
     refuse(form, refusalIn(await parse(response)));
+    form.querySelector("div.problem")?.toggleAttribute("data-until-login", response.status === 401);
   } catch {
     refuse(form, [new Text("The server did not answer. Check that scratchpad ui is running, then try again.")]);
   } finally {
@@ -41,6 +42,7 @@ export async function send(form, submitter) {
 function refuse(form, why) {
   const problem = form.querySelector("div.problem");
   if (!problem) return showNotes([textOf(why)]);
+  problem.removeAttribute("data-until-login");
   problem.replaceChildren(...why);
   problem.scrollIntoView({ block: "nearest" });
 }
