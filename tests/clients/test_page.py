@@ -160,7 +160,8 @@ def test_a_thousand_sections_open_at_the_end_and_page_both_ways(page: Page, home
 
     reply(page, "One too many.")
     expect(page.locator("#facts")).to_contain_text(f"continues {pad}")
-    expect(page.locator("article")).to_contain_text("One too many.")
+    expect(page.locator("#s1")).to_contain_text("One too many.")
+    expect(page.locator("#s1")).to_be_in_viewport()
 
 
 def test_the_keyboard_searches_moves_and_replies(page: Page, home: Home) -> None:
