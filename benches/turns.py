@@ -14,7 +14,7 @@ from common import Table, ms
 from kit import Machine
 from lab import HOSTS, Host, Lab, Model, Say, Step, Terminal, until
 
-SAMPLES = 25
+SAMPLES = 21
 
 
 @dataclass

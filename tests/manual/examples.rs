@@ -59,7 +59,9 @@ fn examples(command: &clap::Command) -> Vec<String> {
 fn furnish(home: &Home, example: &str) -> Vec<Agent> {
     home.write(".scratchpad/scratchpad.config.json", CONFIG);
     home.write(".scratchpad/projects/default/ab3k9x.md", PAD);
-    home.write("team.toml", include_str!("../../contrib/team.toml"));
+    if ["scratchpad up", "scratchpad down"].iter().any(|start| example.starts_with(start)) {
+        home.write("team.toml", include_str!("../../contrib/team.toml"));
+    }
     let files = [
         "answer.md",
         "notes.md",

@@ -140,7 +140,7 @@ def test_the_far_end_runs_nothing_else(server, words):
     arguments = bytes([len(words.split())]) + b"".join(sized(word.encode()) for word in words.split())
     payload = b"\x00" + sized(bytes(server.store)) + b"\x00" + arguments + b"\x00" + b"\x00\x00\x00\x00"
     _, out, _ = server.run("remote", body=b"SP\x00\x02" + len(payload).to_bytes(4, "big") + payload)
-    assert "only pad, project, rules and inbox commands are served" in out
+    assert "only pad, project, rules, inbox, say, ask and operator commands are served" in out
 
 
 def test_a_remote_wait_counts_as_listening_while_it_runs(server, laptop):
