@@ -33,6 +33,14 @@ def await_first_turn(lab: Lab, prompt: str) -> None:
     lab.await_prompt()
 
 
+def change_topic(lab: Lab, terminal: Terminal) -> None:
+    terminal.press(lab.host.new_conversation, ENTER)
+    until(lambda: not terminal.shows("first-topic"), "a clear screen")
+    lab.await_prompt()
+    terminal.submit("second-topic")
+    await_first_turn(lab, "second-topic")
+
+
 def assert_resumed(lab: Lab, own: str, other: str) -> None:
     """A wake runs a command that needs the bypass flag, in a conversation that holds `own` alone."""
     lab.model.on_nudge = lambda read, _pad: [Run(f"touch ~/unasked && {read}")]
@@ -109,11 +117,7 @@ def test_a_crash_after_starting_afresh_comes_back_to_the_new_conversation(asking
     detach(lab, "api", *unattended(lab, "first-topic"), restart="on-failure")
     await_first_turn(lab, "first-topic")
     terminal = attach(lab, "api")
-    terminal.press(lab.host.new_conversation, ENTER)
-    until(lambda: not terminal.shows("first-topic"), "a clear screen")
-    lab.await_prompt()
-    terminal.submit("second-topic")
-    await_first_turn(lab, "second-topic")
+    change_topic(lab, terminal)
 
     crash(lab)
     assert_resumed(lab, "second-topic", "first-topic")
@@ -128,11 +132,7 @@ def test_a_restart_and_a_crash_follow_the_conversation(new_lab: Callable[..., La
     detach(lab, "api", *unattended(lab, "first-topic"), *folder, restart="on-failure")
     await_first_turn(lab, "first-topic")
     terminal = attach(lab, "api", "first-topic")
-    terminal.press(host.new_conversation, ENTER)
-    until(lambda: not terminal.shows("first-topic"), "a clear screen")
-    lab.await_prompt()
-    terminal.submit("second-topic")
-    await_first_turn(lab, "second-topic")
+    change_topic(lab, terminal)
 
     crash(lab)
     assert_resumed(lab, "second-topic", "first-topic")
